@@ -1,0 +1,28 @@
+/** Will the next occurrence probably do better? */
+export const CLASSES = ['transient', 'permanent', 'unknown'] as const;
+export type FailureClass = (typeof CLASSES)[number];
+
+/** Is it safe to run by hand? `none` only when that is provable. */
+export const EFFECTS = ['none', 'possible'] as const;
+export type Effect = (typeof EFFECTS)[number];
+
+export interface Failure {
+  class: FailureClass;
+  code: string;
+  effect: Effect;
+  reason: string;
+}
+
+/** A failure of an occurrence whose action never started. */
+export function notStarted(code: string, reason: string): Failure {
+  return { class: 'transient', code, effect: 'none', reason };
+}
+
+export const OVERLAP = notStarted('overlap', 'the last occurrence was still running');
+
+export const STORE_RESET: Failure = {
+  class: 'transient',
+  code: 'store_reset',
+  effect: 'possible',
+  reason: 'Redis restarted or failed over, and may have forgotten that this ran',
+};

@@ -1,0 +1,47 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import type { Readable, Writable } from 'node:stream';
+
+// Before it becomes the program, the shell leaves a watcher in the new process group. The watcher reads a
+// pipe from us, so even our kill -9 reaches it as end-of-file, and it kills the group. It is forked
+// twice so that it is no child for the program to wait on.
+const WATCH_THEN_EXEC = `
+( (trap '' TERM INT HUP; read -r _ <&3 || kill -s KILL 0) & ) </dev/null >/dev/null 2>&1
+exec "$@" 3<&- 2>&1`;
+
+export interface TetherOptions {
+  cwd?: string;
+  env?: NodeJS.ProcessEnv;
+}
+
+/** A program in a process group of its own, which cannot outlive this process. */
+export class Tethered {
+  readonly child: ChildProcess;
+
+  constructor(argv: string[], options: TetherOptions) {
+    this.child = spawn('/bin/sh', ['-c', WATCH_THEN_EXEC, 'cronce', ...argv], {
+      ...options,
+      detached: true,
+      stdio: ['pipe', 'pipe', 'ignore', 'pipe'],
+    });
+    // A program may exit without reading. When spawning fails for want of files there are no pipes.
+    for (const pipe of this.child.stdio ?? []) pipe?.on('error', () => {});
+  }
+
+  /** Standard output and standard error, in the order written. */
+  get output(): Readable | undefined {
+    return this.child.stdout ?? undefined;
+  }
+
+  signalGroup(signal: NodeJS.Signals): void {
+    try {
+      if (this.child.pid !== undefined) process.kill(-this.child.pid, signal);
+    } catch {
+      // The group is already gone.
+    }
+  }
+
+  /** Dismisses the watcher, leaving alone whatever the program started in the background. */
+  release(): void {
+    (this.child.stdio?.[3] as Writable | undefined)?.end('\n');
+  }
+}

@@ -1,0 +1,45 @@
+import { DAY } from '../model/duration.ts';
+import { Refusal } from '../model/refusal.ts';
+import type { Cursor } from '../model/schedule.ts';
+import { parseCron } from './cron-expression.ts';
+import { type WallClockMatcher, wallClockMatcher } from './wall-clock.ts';
+import type { Zone } from './zone.ts';
+
+/** Gives the first instant later than a cursor, or nothing when the timing has ended. */
+export type Timing = (after: Cursor) => Cursor | undefined;
+
+export function cronTiming(expression: string, zone: Zone): Timing {
+  const cron = parseCron(expression);
+  const match = wallClockMatcher(cron);
+  if (match(DAY) === undefined) {
+    throw new Refusal('invalid', `"${expression}" can never fire: no date has that day in that month`);
+  }
+  return cron.fixedTime ? fixedTime(match, zone) : realTime(match, zone);
+}
+
+/** Each matching wall-clock time fires once, when the clocks first reach it. */
+function fixedTime(match: WallClockMatcher, zone: Zone): Timing {
+  return (after) => {
+    // The stored wall time keeps an instance with other zone data from finding the same one again.
+    let wall = match(Math.max(zone.wallAt(after.at), after.wall ?? -Infinity));
+    for (; wall !== undefined; wall = match(wall)) {
+      const at = zone.firstReach(wall);
+      if (at > after.at) return { at, wall };
+    }
+    return undefined;
+  };
+}
+
+/** Every instant whose wall-clock time matches fires, in a repeated hour too. */
+function realTime(match: WallClockMatcher, zone: Zone): Timing {
+  return (after) => {
+    for (let from = after.at + 1; ; ) {
+      const offset = zone.offsetAt(from);
+      const wall = match(from + offset - 1);
+      if (wall === undefined) return undefined;
+      const change = zone.changeBetween(from, wall - offset);
+      if (change === undefined) return { at: wall - offset };
+      from = change;
+    }
+  };
+}
