@@ -14,12 +14,16 @@ export function parseDuration(text: string): number {
   let read = 0;
   PART.lastIndex = 0;
   for (let part = PART.exec(text); part; part = PART.exec(text)) {
-    if (part[2] === 'M') throw new Refusal('invalid', `"${text}" could mean minutes or months; write m for minutes`);
+    if (part[2] === 'M')
+      throw new Refusal('invalid', `"${text}" could mean minutes or months; write m for minutes`);
     total += Number(part[1]) * UNITS[part[2]!.toLowerCase()]!;
     read = PART.lastIndex;
   }
   if (read === 0 || read < text.length) {
-    throw new Refusal('invalid', `"${text}" is not a duration; use a unit (ms, s, m, h, d, w), as in 90s or 1h30m`);
+    throw new Refusal(
+      'invalid',
+      `"${text}" is not a duration; use a unit (ms, s, m, h, d, w), as in 90s or 1h30m`,
+    );
   }
   return Math.round(total);
 }

@@ -4,27 +4,36 @@ import type { Readable, Writable } from 'node:stream';
 // Before it becomes the program, the shell leaves a watcher in the new process group. The watcher reads a
 // pipe from us, so even our kill -9 reaches it as end-of-file, and it kills the group. It is forked
 // twice so that it is no child for the program to wait on.
-const WATCH_THEN_EXEC = `
-( (trap '' TERM INT HUP; read -r _ <&3 || kill -s KILL 0) & ) </dev/null >/dev/null 2>&1
-exec "$@" 3<&- 2>&1`;
+const WATCH = `( (trap '' TERM INT HUP; read -r _ <&3 || kill -s KILL 0) & ) </dev/null >/dev/null 2>&1; exec 3<&-`;
+
+// Node's pipes are sockets, on which opening /dev/stderr fails and bash reads ~/.bashrc. Relays make real ones.
+const RELAY = `(trap '' TERM INT HUP; command -p cat <&0 &)`;
 
 export interface TetherOptions {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
+  /** The path of bash. With it, the program has real pipes, as it would under cron. */
+  bash?: string;
+  stdin?: string;
 }
 
 /** A program in a process group of its own, which cannot outlive this process. */
 export class Tethered {
   readonly child: ChildProcess;
 
-  constructor(argv: string[], options: TetherOptions) {
-    this.child = spawn('/bin/sh', ['-c', WATCH_THEN_EXEC, 'cronce', ...argv], {
-      ...options,
+  constructor(argv: string[], { cwd, env, bash, stdin }: TetherOptions) {
+    const pipes = bash ? `${stdin === undefined ? '' : `< <${RELAY}`} > >${RELAY}` : '';
+    const script = ['-c', `${WATCH}; exec "$@" ${pipes} 2>&1`, 'cronce', ...argv];
+    // With -p, bash reads no file that the environment names.
+    this.child = spawn(bash ?? '/bin/sh', bash ? ['--norc', '-p', ...script] : script, {
+      cwd,
+      env,
       detached: true,
-      stdio: ['pipe', 'pipe', 'ignore', 'pipe'],
+      stdio: [stdin === undefined ? 'ignore' : 'pipe', 'pipe', 'ignore', 'pipe'],
     });
     // A program may exit without reading. When spawning fails for want of files there are no pipes.
     for (const pipe of this.child.stdio ?? []) pipe?.on('error', () => {});
+    this.child.stdin?.end(stdin);
   }
 
   /** Standard output and standard error, in the order written. */

@@ -40,14 +40,18 @@ function splitFields(text: string): SixFields {
   }
   const written = (text.startsWith('@') ? expandNickname(text) : text).split(/\s+/).filter(Boolean);
   if (written.length !== 5 && written.length !== 6) {
-    throw refuse(`"${text}" needs 5 fields (minute hour day month weekday), or 6 with seconds first, not ${written.length}`);
+    throw refuse(
+      `"${text}" needs 5 fields (minute hour day month weekday), or 6 with seconds first, not ${written.length}`,
+    );
   }
   const fields = written.length === 5 ? ['0', ...written] : written;
   if (fields.some((field, index) => field.includes('?') && index !== 3 && index !== 5)) {
     throw refuse(`"${text}" has "?" outside the day fields; if it is in AWS order, drop the year at the end`);
   }
   if (written.length === 6 && fields[3] === '?' && /(^|[,-])\d|^\*\//.test(fields[5]!)) {
-    throw refuse(`"${text}" has a numeric weekday, which Quartz and Spring number differently; use a name such as MON`);
+    throw refuse(
+      `"${text}" has a numeric weekday, which Quartz and Spring number differently; use a name such as MON`,
+    );
   }
   return fields.map((field) => (field === '?' ? '*' : field)) as SixFields;
 }

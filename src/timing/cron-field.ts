@@ -55,7 +55,8 @@ function parseRange(item: string, field: Field): number[] {
   if (to) last = parseValue(to, field);
   if (last < first) last += field.cycle;
   const values: number[] = [];
-  for (let value = first; value <= last; value += step) values.push(((value - field.min) % field.cycle) + field.min);
+  for (let value = first; value <= last; value += step)
+    values.push(((value - field.min) % field.cycle) + field.min);
   return values;
 }
 
@@ -74,7 +75,8 @@ function parseSpecial(item: string, field: Field): string | undefined {
 }
 
 function parseValue(text: string, field: Field): number {
-  const named = text.length < 3 ? -1 : (field.names?.findIndex((name) => name.startsWith(text.toLowerCase())) ?? -1);
+  const named =
+    text.length < 3 ? -1 : (field.names?.findIndex((name) => name.startsWith(text.toLowerCase())) ?? -1);
   if (named >= 0) return named + field.min;
   if (/^\d+$/.test(text) && Number(text) >= field.min && Number(text) <= field.max) return Number(text);
   const orName = field.names ? ` or a name such as ${field.names[1]!.slice(0, 3).toUpperCase()}` : '';

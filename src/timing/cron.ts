@@ -33,7 +33,7 @@ function fixedTime(match: WallClockMatcher, zone: Zone): Timing {
 /** Every instant whose wall-clock time matches fires, in a repeated hour too. */
 function realTime(match: WallClockMatcher, zone: Zone): Timing {
   return (after) => {
-    for (let from = after.at + 1; ; ) {
+    for (let from = after.at + 1; ;) {
       const offset = zone.offsetAt(from);
       const wall = match(from + offset - 1);
       if (wall === undefined) return undefined;

@@ -8,12 +8,17 @@ export function describeTiming({ cron, every, at }: Pick<TimingFields, 'cron' | 
   if (cron === undefined) return every === undefined ? `Once, at ${at}` : `Every ${every}`;
   // Described from what it matches: as written, "*/45" would read "every 45 minutes".
   const parsed = parseCron(cron);
-  const spelled = (Object.keys(FIELDS) as (keyof typeof FIELDS)[]).map((key) => spell(parsed[key], FIELDS[key]));
+  const spelled = (Object.keys(FIELDS) as (keyof typeof FIELDS)[]).map((key) =>
+    spell(parsed[key], FIELDS[key]),
+  );
   const [second, minute, hour, day, month, weekday] = spelled;
   const inWords = (days: string): string =>
-    cronstrue.toString(`${second === '0' ? '' : second} ${minute} ${hour} ${days}`, { use24HourTimeFormat: true });
+    cronstrue.toString(`${second === '0' ? '' : second} ${minute} ${hour} ${days}`, {
+      use24HourTimeFormat: true,
+    });
 
-  if (day === '*' || weekday === '*') return inWords(parsed.bothDays ? `${day} ${month} ${weekday}` : `* ${month} *`);
+  if (day === '*' || weekday === '*')
+    return inWords(parsed.bothDays ? `${day} ${month} ${weekday}` : `* ${month} *`);
   const onWeekdays = cronstrue.toString(`* * * * ${weekday}`).replace(/^Every minute, (only )?(on )?/, '');
   return `${inWords(`${day} ${month} *`)}, ${parsed.bothDays ? 'if that is' : 'and also on'} ${onWeekdays}`;
 }
@@ -22,7 +27,10 @@ function spell({ values, specials }: FieldValues, field: Field): string {
   if (values.length === field.cycle) return '*';
   const [first = 0, second = 0] = values;
   const step = second - first;
-  const even = specials.length === 0 && values.length > 2 && values.every((value, index) => value === first + index * step);
+  const even =
+    specials.length === 0 &&
+    values.length > 2 &&
+    values.every((value, index) => value === first + index * step);
   if (even && step === 1) return `${first}-${values.at(-1)}`;
   if (even && first === 0 && step * values.length === field.cycle) return `*/${step}`;
   return [...values, ...specials].join(',');

@@ -20,29 +20,40 @@ export function isDateOnly(text: string): boolean {
  */
 export function parseInstant(text: string, timezone: string, edge: 'start' | 'end' = 'start'): number {
   const instant = read(text, timezone, edge);
-  if (instant < 0 || instant > LAST_INSTANT) throw new Refusal('invalid', `"${text}" must be in the years 1970-2199`);
+  if (instant < 0 || instant > LAST_INSTANT)
+    throw new Refusal('invalid', `"${text}" must be in the years 1970-2199`);
   return instant;
 }
 
 function read(text: string, timezone: string, edge: 'start' | 'end'): number {
   const match = INSTANT.exec(text.trim());
   if (!match) {
-    throw new Refusal('invalid', `"${text}" is not a date with its year first, such as 2027-01-05 or 2027-01-05T02:30:00Z`);
+    throw new Refusal(
+      'invalid',
+      `"${text}" is not a date with its year first, such as 2027-01-05 or 2027-01-05T02:30:00Z`,
+    );
   }
-  const [, year, month, day, hour, minute, second, fraction = '', offset, sign, offsetHours, offsetMinutes] = match;
+  const [, year, month, day, hour, minute, second, fraction = '', offset, sign, offsetHours, offsetMinutes] =
+    match;
   const written = `${year}-${pad(month)}-${pad(day)}T${pad(hour)}:${pad(minute)}:${pad(second)}.${fraction.padEnd(3, '0').slice(0, 3)}Z`;
   const wall = Date.parse(written);
   if (Number.isNaN(wall) || toIso(wall) !== written) {
     throw new Refusal('invalid', `"${text}" is not a date and time that exists`);
   }
-  if (offset) return wall - (sign === '-' ? -MINUTE : MINUTE) * (Number(offsetHours ?? 0) * 60 + Number(offsetMinutes ?? 0));
+  if (offset)
+    return (
+      wall - (sign === '-' ? -MINUTE : MINUTE) * (Number(offsetHours ?? 0) * 60 + Number(offsetMinutes ?? 0))
+    );
 
   const zone = zoneNamed(timezone);
   if (hour === undefined) return edge === 'start' ? zone.firstReach(wall) : zone.firstReach(wall + DAY) - 1;
   const instants = zone.instantsOf(wall);
   if (instants.length === 1) return instants[0]!;
   const cause = instants.length === 0 ? 'is skipped' : 'happens twice';
-  throw new Refusal('invalid', `"${text}" ${cause} in ${timezone} when the clocks change; add an offset such as +01:00`);
+  throw new Refusal(
+    'invalid',
+    `"${text}" ${cause} in ${timezone} when the clocks change; add an offset such as +01:00`,
+  );
 }
 
 /** The calendar date at an instant, as `2027-01-05`. */

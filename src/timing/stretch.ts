@@ -18,7 +18,8 @@ const lastAnswers = new WeakMap<Timing, { first: Cursor; stretch: Stretch }>();
 /** The instant `first`, and those that follow it up to `bound`. */
 export function stretchOf(timing: Timing, first: Cursor, bound: number): Stretch {
   const last = lastAnswers.get(timing);
-  if (last?.first.at === first.at && last.first.wall === first.wall && endsAt(last.stretch, bound)) return last.stretch;
+  if (last?.first.at === first.at && last.first.wall === first.wall && endsAt(last.stretch, bound))
+    return last.stretch;
   let [through, next, count] = [first, timing(first), 1];
   while (next && next.at <= bound) {
     through = ++count > MOST_COUNTED ? lastUpTo(timing, next, bound) : next;
@@ -36,7 +37,7 @@ function endsAt({ through, next }: Stretch, bound: number): boolean {
 /** Bisects, so that a year's outage of a per-second schedule costs a few dozen steps. */
 function lastUpTo(timing: Timing, known: Cursor, bound: number): Cursor {
   let last = known;
-  for (let high = bound; last.at < high; ) {
+  for (let high = bound; last.at < high;) {
     const middle = Math.floor((last.at + high) / 2);
     const next = timing({ at: middle });
     if (next && next.at <= bound) last = next;

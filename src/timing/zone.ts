@@ -74,7 +74,9 @@ export class Zone {
 
   #probe(instant: number): number {
     const [, sign, hours = 0, minutes = 0, seconds = 0] = OFFSET.exec(this.#format.format(instant))!;
-    return (sign === '-' ? -SECOND : SECOND) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds));
+    return (
+      (sign === '-' ? -SECOND : SECOND) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds))
+    );
   }
 }
 
@@ -95,6 +97,9 @@ function openZone(name: string): Zone {
   try {
     return new Zone(name);
   } catch {
-    throw new Refusal('invalid', `"${name}" is not a known time zone; use an IANA name such as Europe/London`);
+    throw new Refusal(
+      'invalid',
+      `"${name}" is not a known time zone; use an IANA name such as Europe/London`,
+    );
   }
 }

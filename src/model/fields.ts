@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { formatDuration, parseDuration } from './duration.ts';
+import { LIMITS } from './limits.ts';
+import { Refusal } from './refusal.ts';
+
+/** Reports a parser's refusal as a problem with the field at `path`. */
+export function attempt<Value>(
+  context: z.RefinementCtx,
+  path: string[],
+  parse: () => Value,
+): Value | undefined {
+  try {
+    return parse();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    context.addIssue({ code: 'custom', path, message: error.message });
+    return undefined;
+  }
+}
+
+/** Text that `parse` accepts. It is kept as written. */
+export function parsedText(parse: (text: string) => unknown, longest = LIMITS.shortText): z.ZodString {
+  return z
+    .string()
+    .trim()
+    .max(longest, { abort: true })
+    .superRefine((text, context) => void attempt(context, [], () => parse(text)));
+}
+
+export function duration(least: number, most: number): z.ZodString {
+  return parsedText((text) => {
+    const length = parseDuration(text);
+    if (length >= least && length <= most) return;
+    throw new Refusal(
+      'invalid',
+      `must be between ${formatDuration(least)} and ${formatDuration(most)}, not ${text}`,
+    );
+  });
+}
+
+/** One of some words, in any letter case. */
+export function word<const Words extends readonly [string, ...string[]]>(
+  words: Words,
+): z.ZodType<Words[number], Words[number]> {
+  const known = (value: unknown): unknown =>
+    words.find((candidate) => typeof value === 'string' && candidate.toLowerCase() === value.toLowerCase()) ??
+    value;
+  return z.preprocess(known, z.enum(words)) as z.ZodType<Words[number], Words[number]>;
+}
+
+// A name of dots alone would vanish from a URL's path.
+export const name = z
+  .string()
+  .max(LIMITS.name, { abort: true })
+  .regex(/^(?!\.*$)[\w.-]+$/, 'may hold only letters (a-z), digits, ".", "_" and "-"');
+
+export const tag = z
+  .string()
+  .max(64, { abort: true })
+  .refine((text) => /^[^\s,\p{C}]+$/u.test(text), 'must be one word, with no space or comma');
+
+export const shortText = z.string().max(LIMITS.shortText);
+
+/** Text that can be handed to the operating system or a database. */
+export const plainText = z.string().refine((text) => !text.includes('\0'), 'must not hold a NUL character');

@@ -1,0 +1,23 @@
+const KB = 1024;
+const MB = 1024 * KB;
+
+/** Input past these is refused. Each is set well above real use. */
+export const LIMITS = {
+  name: 128,
+  /** A description, a note or a cron expression. */
+  shortText: 1000,
+  tags: 20,
+  url: 8 * KB,
+  /** An action as JSON. */
+  action: 256 * KB,
+  nesting: 32,
+  requestBody: MB,
+  /** A schedule file, or the body of an apply. */
+  file: 32 * MB,
+  /** In one file or apply. */
+  schedules: 10_000,
+  /** Uses of one YAML anchor. */
+  aliases: 20_000,
+  page: 1000,
+  preview: 1000,
+};

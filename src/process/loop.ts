@@ -1,0 +1,74 @@
+import type { Logger } from 'pino';
+import { SECOND } from '../model/duration.ts';
+import { messageOf, Refusal } from '../model/refusal.ts';
+
+const REPEAT_COMPLAINT_AFTER = 30 * SECOND;
+
+/** Logs a fault when it begins and every half minute while it lasts, however many loops run into it. */
+export class Complaints {
+  readonly #log: Logger;
+  readonly #lastMade = new Map<string, number>();
+
+  constructor(log: Logger) {
+    this.#log = log;
+  }
+
+  readonly make = (error: unknown): void => {
+    const [message, now] = [messageOf(error), performance.now()];
+    for (const [old, at] of this.#lastMade) if (now - at > REPEAT_COMPLAINT_AFTER) this.#lastMade.delete(old);
+    if (this.#lastMade.has(message)) return;
+    this.#lastMade.set(message, now);
+    this.#log.error(
+      error instanceof Error && !(error instanceof Refusal) ? { stack: error.stack } : {},
+      message,
+    );
+  };
+}
+
+/** Runs `work` at an interval, sooner when woken, and never twice at once. If it returns true it runs again at once. */
+export class Loop {
+  readonly #done: Promise<void>;
+  #stopped = false;
+  #woken = false;
+  #resume: (() => void) | undefined;
+
+  constructor(interval: number, complaints: Complaints, work: () => Promise<boolean | void>) {
+    this.#done = this.#run(interval, complaints, work);
+  }
+
+  wake(): void {
+    this.#woken = true;
+    this.#resume?.();
+  }
+
+  stop(): Promise<void> {
+    this.#stopped = true;
+    this.wake();
+    return this.#done;
+  }
+
+  async #run(interval: number, complaints: Complaints, work: () => Promise<boolean | void>): Promise<void> {
+    // The owner's constructor finishes first.
+    await Promise.resolve();
+    while (!this.#stopped) {
+      this.#woken = false;
+      let again = false;
+      try {
+        again = (await work()) === true || this.#woken;
+      } catch (error) {
+        complaints.make(error);
+      }
+      if (!again && !this.#stopped) await this.#rest(interval);
+    }
+  }
+
+  async #rest(interval: number): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>((resolve) => {
+      this.#resume = resolve;
+      timer = setTimeout(resolve, interval);
+    });
+    clearTimeout(timer);
+    this.#resume = undefined;
+  }
+}

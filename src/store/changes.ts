@@ -1,0 +1,30 @@
+import type { Page, PageQuery } from '../model/page.ts';
+import type { Change } from '../model/schedule.ts';
+import { scanPage } from './range.ts';
+import { defineScript } from './script.ts';
+import type { Store } from './store.ts';
+
+const changes = defineScript<
+  { name: string; before?: number; limit: number },
+  [first: number, lines: string[]]
+>({
+  name: 'changes',
+  access: 'read',
+  body: /* lua */ `
+    local key = 'changes:' .. input.name
+    local before = input.before or call('LLEN', key)
+    local first = math.max(before - input.limit, 0)
+    return { first, before > 0 and call('LRANGE', key, first, before - 1) or {} }
+  `,
+});
+
+/** Newest first. */
+export function readChanges(store: Store, name: string, query: PageQuery): Promise<Page<Change>> {
+  return scanPage(query, async (after, limit) => {
+    const before = after === undefined ? undefined : Number.parseInt(after, 10) || 0;
+    const [first, lines] = await store.run(changes, { name, before, limit });
+    return lines
+      .map((line, index): [string, Change] => [String(first + index), JSON.parse(line) as Change])
+      .toReversed();
+  });
+}

@@ -1,0 +1,75 @@
+import { isIP } from 'node:net';
+import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import { SECOND } from '../model/duration.ts';
+import type { RedisAddress } from './address.ts';
+
+export type Connection = Redis | Cluster;
+
+/** How long Redis may stay silent on a command before its connection is given up. */
+export const SILENCE_LIMIT = 5 * SECOND;
+
+const reconnectDelay = (attempt: number): number => Math.min(attempt * 50, 500);
+
+/** Sends each command at most once, and fails it promptly while Redis is away. */
+export function onceOnlyConnection(address: RedisAddress): Connection {
+  return connection(address, {
+    autoResendUnfulfilledCommands: false,
+    enableOfflineQueue: false,
+    maxRetriesPerRequest: 0,
+  });
+}
+
+/** Waits and sends again, as BullMQ requires. That is safe there, because a doubled batch starts nothing. */
+export function patientConnection(address: RedisAddress): Connection {
+  return connection(address, { enableOfflineQueue: true, maxRetriesPerRequest: null });
+}
+
+function connection(address: RedisAddress, sending: RedisOptions): Connection {
+  const { topology, path, nodes, username, password, db } = address;
+  const host = nodes[0]?.host;
+  const tls = address.tls
+    ? { servername: topology === 'single' && host && !isIP(host) ? host : undefined }
+    : undefined;
+  const options = {
+    ...sending,
+    username,
+    password,
+    tls,
+    lazyConnect: true,
+    socketTimeout: SILENCE_LIMIT,
+    connectTimeout: SILENCE_LIMIT,
+    disconnectTimeout: 100,
+  };
+  if (topology === 'cluster') {
+    return new Cluster(nodes, {
+      lazyConnect: true,
+      enableOfflineQueue: sending.enableOfflineQueue,
+      // Any other delay sends a command again when its connection closes.
+      retryDelayOnFailover: sending.enableOfflineQueue ? 100 : 0,
+      clusterRetryStrategy: reconnectDelay,
+      slotsRefreshInterval: SECOND,
+      // Cluster opens each node's connection on first use, so that command has to wait for it.
+      redisOptions: { ...options, enableOfflineQueue: true } as RedisOptions & { replyMapping?: 'legacy' },
+    });
+  }
+  const target =
+    topology === 'sentinel'
+      ? {
+          sentinels: nodes,
+          name: address.primaryName,
+          sentinelPassword: address.sentinelPassword,
+          sentinelTLS: tls,
+          enableTLSForSentinelMode: address.tls,
+          sentinelCommandTimeout: SECOND,
+          failoverDetector: true,
+        }
+      : { path, ...nodes[0] };
+  return new Redis({
+    ...options,
+    ...target,
+    db,
+    retryStrategy: reconnectDelay,
+    // A demoted primary says READONLY: connecting again finds the new one.
+    reconnectOnError: (error) => error.message.startsWith('READONLY'),
+  } as RedisOptions & { replyMapping?: 'legacy' });
+}

@@ -1,0 +1,21 @@
+import type { ScheduleRow } from './schedule.ts';
+
+const WORD = /[\p{L}\p{N}]+/gu;
+const MOST_DESCRIPTION_WORDS = 24;
+
+export function wordsOf(text: string): string[] {
+  return text.toLowerCase().match(WORD) ?? [];
+}
+
+/** The words by which a search finds a schedule, in index order. */
+export function searchWords({ definition }: ScheduleRow): string[] {
+  const described = wordsOf(definition.description ?? '').slice(0, MOST_DESCRIPTION_WORDS);
+  return [...new Set([...wordsOf(definition.name), ...described])];
+}
+
+/** What a schedule is listed under in `catalog`, whose members are a term, a tab and a name. Scripts add its health. */
+export function termsOf(row: ScheduleRow | undefined): string[] {
+  if (!row || row.deletedAt) return [];
+  const tags = row.definition.tags.map((tag) => `tag:${tag}`);
+  return ['all', `source:${row.source}`, ...tags, ...searchWords(row).map((word) => `word:${word}`)];
+}

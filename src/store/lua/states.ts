@@ -1,0 +1,57 @@
+import { HOUR } from '../../model/duration.ts';
+
+/** What scripts know of a schedule. The line is described in `format/schedule.ts`. */
+export const STATES = /* lua */ `
+local states = {}
+
+local function parseState(line)
+  if not line then return false end
+  local version, cursor, wall, highest, open, streak, health, succeededAt =
+    line:match('^(%d+) (%d+) (%d+) (%d+) (%d+) (%d+) (%l+) (%d+)$')
+  if not version then return false end
+  return { version = version + 0, cursor = cursor + 0, wall = wall + 0, highest = highest + 0, open = open + 0,
+    streak = streak + 0, health = health, succeededAt = succeededAt + 0, listedAs = health, changed = false }
+end
+
+local function loadStates(names)
+  for i, line in ipairs(fetch('states', names)) do states[names[i]] = parseState(line) end
+end
+
+local function stateOf(name)
+  if states[name] == nil then loadStates({ name }) end
+  return states[name]
+end
+
+local function judge(state, bearing, count)
+  if bearing == 'none' or state.health == 'deleted' then return end
+  state.changed = true
+  if bearing == 'good' then
+    state.streak, state.health = 0, 'healthy'
+    return
+  end
+  state.streak = state.streak + count
+  local soonAgain = state.cursor > 0 and state.cursor - now <= ${HOUR}
+  local mild = bearing == 'mild' and state.streak < 3 and soonAgain and state.health ~= 'unhealthy'
+  state.health = mild and 'degraded' or 'unhealthy'
+end
+
+-- A schedule waits in one of its pool's two sets: due, or planned once it is in a batch.
+local function requeue(member, pool, dueAt)
+  write('ZREM', 'planned:' .. pool, member)
+  if dueAt then write('ZADD', 'due:' .. pool, text[dueAt], member) else write('ZREM', 'due:' .. pool, member) end
+end
+
+local function saveStates()
+  for name, state in pairs(states) do
+    if state and state.changed then
+      write('HSET', 'states', name, text[state.version] .. ' ' .. text[state.cursor] .. ' ' .. text[state.wall] .. ' '
+        .. text[state.highest] .. ' ' .. text[state.open] .. ' ' .. text[state.streak] .. ' ' .. state.health .. ' '
+        .. text[state.succeededAt])
+      if state.health ~= state.listedAs then
+        write('ZREM', 'catalog', 'health:' .. state.listedAs .. '\\t' .. name)
+        if state.health ~= 'deleted' then write('ZADD', 'catalog', '0', 'health:' .. state.health .. '\\t' .. name) end
+      end
+    end
+  end
+end
+`;

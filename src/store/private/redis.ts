@@ -1,0 +1,134 @@
+import { once } from 'node:events';
+import { mkdir, stat, writeFile } from 'node:fs/promises';
+import { connect } from 'node:net';
+import { join, resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import which from 'which';
+import { SECOND } from '../../model/duration.ts';
+import { messageOf, Refusal } from '../../model/refusal.ts';
+import { Tethered } from '../../process/tether.ts';
+import { isListening, type LockedFolder, lockFolder } from './folder.ts';
+
+const SOCKET = 'redis.sock';
+
+// Paths are relative, since it runs in the data folder.
+const CONFIGURATION = `# Written by cronce at each start.
+port 0
+unixsocket ${SOCKET}
+unixsocketperm 600
+appendonly yes
+appendfsync always
+save ""
+maxmemory-policy noeviction
+`;
+
+/** The Redis that cronce runs for itself: started, restarted if it dies, and stopped with it. */
+export class PrivateRedis {
+  readonly socket: string;
+  readonly #argv: string[];
+  readonly #folder: string;
+  readonly #lock: LockedFolder;
+  readonly #log: Logger;
+  readonly #stopping = new AbortController();
+  #server: Tethered | undefined;
+  #supervising: Promise<void> | undefined;
+
+  private constructor(argv: string[], folder: string, lock: LockedFolder, log: Logger) {
+    this.socket = join(lock.shortPath, SOCKET);
+    this.#argv = argv;
+    this.#folder = folder;
+    this.#lock = lock;
+    this.#log = log;
+  }
+
+  static async start(dataDir: string, log: Logger): Promise<PrivateRedis> {
+    const program = await findProgram();
+    const folder = resolve(dataDir, 'redis');
+    const lock = await lockFolder(folder);
+    try {
+      const redis = new PrivateRedis([program, await writeConfiguration(folder)], folder, lock, log);
+      await redis.#stopOrphan();
+      const { exited } = await redis.#launch();
+      redis.#supervising = redis.#supervise(exited);
+      return redis;
+    } catch (error) {
+      await lock.unlock();
+      throw error;
+    }
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    this.#server?.child.kill('SIGTERM');
+    await this.#supervising;
+    await this.#lock.unlock();
+  }
+
+  /** Resolves once Redis has loaded its data. */
+  async #launch(): Promise<{ exited: Promise<unknown> }> {
+    const server = (this.#server = new Tethered(this.#argv, { cwd: this.#folder }));
+    const exited = once(server.child, 'exit').finally(() => server.release());
+    const lastLines: string[] = [];
+    const ready = new Promise<true>((resolve) => {
+      createInterface(server.output!).on('line', (line) => {
+        if (line.trim() && lastLines.push(line.replace(/^\d+:\w .*?\d [#*.-] /, '')) > 3) lastLines.shift();
+        if (/ready to accept connections/i.test(line)) resolve(true);
+      });
+    });
+    if (await Promise.race([ready, Promise.all([exited, once(server.output!, 'close')]).then(() => false)]))
+      return { exited };
+    throw new Refusal(
+      'unavailable',
+      `the private Redis in ${this.#folder} did not start: ${lastLines.join(' ')}`,
+    );
+  }
+
+  async #supervise(firstExit: Promise<unknown>): Promise<void> {
+    const { signal } = this.#stopping;
+    await firstExit;
+    while (!signal.aborted) {
+      this.#log.error('the private Redis stopped; starting it again');
+      try {
+        await (
+          await this.#launch()
+        ).exited;
+      } catch (error) {
+        this.#log.error(messageOf(error));
+        await sleep(SECOND, undefined, { signal }).catch(() => {});
+      }
+    }
+  }
+
+  /** One is left only if its watcher was killed along with cronce. Two must never share the files. */
+  async #stopOrphan(): Promise<void> {
+    while (await isListening(this.socket)) {
+      const socket = connect(this.socket).on('error', () => {});
+      await new Promise((resolve) => socket.end('SHUTDOWN\r\n').resume().on('close', resolve));
+      await sleep(20);
+    }
+  }
+}
+
+async function findProgram(): Promise<string> {
+  const program =
+    (await which('redis-server', { nothrow: true })) ?? (await which('valkey-server', { nothrow: true }));
+  if (program) return program;
+  throw new Refusal(
+    'unavailable',
+    'neither redis-server nor valkey-server is on PATH; install one (version 7 or later, such as with "apt install redis-server" or "brew install redis"), or name a running Redis with --redis',
+  );
+}
+
+/**
+ * Scripts read this file's name from INFO as the server's identity. It holds the birth time of the log's
+ * folder, so a restart is the same server, and a copy restored from a backup is not.
+ */
+async function writeConfiguration(folder: string): Promise<string> {
+  const logFolder = join(folder, 'appendonlydir');
+  await mkdir(logFolder, { recursive: true });
+  const path = join(folder, `cronce-private-${(await stat(logFolder, { bigint: true })).birthtimeNs}.conf`);
+  await writeFile(path, CONFIGURATION);
+  return path;
+}
