@@ -1,0 +1,28 @@
+import type { Effect, Failure, FailureClass } from '../model/failure.ts';
+
+export interface ActionErrorOptions extends ErrorOptions {
+  class: FailureClass;
+  /** `none` only if nothing can have taken effect. The default is `possible`. */
+  effect?: Effect;
+  code?: string;
+}
+
+/** A failure that says what it is. Handlers throw it to classify their own. */
+export class ActionError extends Error {
+  override readonly name = 'ActionError';
+  readonly failure: Failure;
+
+  constructor(reason: string, options: ActionErrorOptions) {
+    super(reason, options);
+    this.failure = {
+      class: options.class,
+      code: options.code ?? 'exception',
+      effect: options.effect ?? 'possible',
+      reason,
+    };
+  }
+}
+
+export function misconfigured(reason: string): ActionError {
+  return new ActionError(reason, { class: 'permanent', code: 'misconfigured', effect: 'none' });
+}

@@ -1,0 +1,36 @@
+import { mask, maskCutEdge } from './mask.ts';
+
+/** How many bytes are kept from each end of the output. */
+export const KEPT_BYTES = 8 * 1024;
+
+const EMPTY = Buffer.alloc(0);
+
+/** Keeps the head and the tail of any amount of output. */
+export class Capture {
+  #head = EMPTY;
+  #tail = EMPTY;
+  #length = 0;
+
+  get length(): number {
+    return this.#length;
+  }
+
+  write(chunk: Uint8Array): void {
+    const room = KEPT_BYTES - this.#head.length;
+    if (room > 0) this.#head = Buffer.concat([this.#head, chunk.subarray(0, room)]);
+    if (chunk.length > room) {
+      this.#tail = Buffer.concat([this.#tail, chunk.subarray(room).subarray(-KEPT_BYTES)]).subarray(
+        -KEPT_BYTES,
+      );
+    }
+    this.#length += chunk.length;
+  }
+
+  text(secrets: string[]): string {
+    const dropped = this.#length - this.#head.length - this.#tail.length;
+    if (dropped === 0) return mask(Buffer.concat([this.#head, this.#tail]).toString(), secrets);
+    const head = maskCutEdge(this.#head.toString(), secrets, 'end');
+    const tail = maskCutEdge(this.#tail.toString(), secrets, 'start');
+    return `${head}\n[… ${dropped} bytes left out …]\n${tail}`;
+  }
+}

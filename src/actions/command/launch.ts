@@ -1,0 +1,65 @@
+import { stat } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import which from 'which';
+import { toIso } from '../../model/occurrence.ts';
+import type { TetherOptions } from '../../process/tether.ts';
+import { misconfigured } from '../action-error.ts';
+import type { Run } from '../kind.ts';
+import type { Filler } from '../placeholders.ts';
+import { accountOf } from './account.ts';
+import type { CommandAction } from './schema.ts';
+
+const USUAL_PATH = '/usr/bin:/bin';
+
+/** What every command on this instance starts from. */
+export interface Host {
+  inherited: NodeJS.ProcessEnv;
+  bash: string | null;
+}
+
+export interface Launch extends TetherOptions {
+  argv: string[];
+}
+
+export function hostOf(env: NodeJS.ProcessEnv): Host {
+  const inherited = Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('CRONCE_')));
+  return { inherited, bash: which.sync('bash', { path: `${env.PATH ?? ''}:${USUAL_PATH}`, nothrow: true }) };
+}
+
+/** Works out how to start a command. What is missing is found here, where it provably has not started. */
+export async function prepareLaunch(
+  action: CommandAction,
+  { identity, fill }: Run,
+  { inherited, bash }: Host,
+): Promise<Launch> {
+  if (!bash) throw misconfigured('commands need bash, which is not on this host');
+  const account = action.user === undefined ? undefined : await accountOf(action.user);
+  const env: NodeJS.ProcessEnv = {
+    ...inherited,
+    ...account?.env,
+    ...fill.json(action.env),
+    CRONCE_OCCURRENCE_ID: identity.key,
+    CRONCE_SCHEDULE: identity.schedule,
+    CRONCE_SCHEDULED_FOR: toIso(identity.scheduledFor),
+  };
+  const cwd = resolve(fill.text(action.cwd ?? '.').replace(/^~(?=\/|$)/, () => env.HOME ?? homedir()));
+  if (!(await stat(cwd).catch(() => undefined))?.isDirectory()) throw misconfigured(`no such folder: ${cwd}`);
+
+  const [name, ...args] = argvOf(action, fill, bash) as [string, ...string[]];
+  const path = env.PATH ?? USUAL_PATH;
+  const program = await which(name.includes('/') ? resolve(cwd, name) : name, { path, nothrow: true });
+  if (!program) throw misconfigured(`no such program, or it is not executable: ${name}`);
+  return {
+    argv: [...(account?.prefix ?? []), program, ...args],
+    cwd,
+    env,
+    bash,
+    stdin: action.stdin && fill.text(action.stdin),
+  };
+}
+
+function argvOf({ command, shell }: CommandAction, fill: Filler, bash: string): string[] {
+  if (typeof command !== 'string') return fill.json(command);
+  return shell ? [shell, '-c', command] : [bash, '-o', 'pipefail', '-c', command];
+}

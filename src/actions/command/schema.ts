@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import { plainText } from '../../model/fields.ts';
+import { hasPlaceholder } from '../placeholders.ts';
+
+const SHELL = /(^|\/)(ba|da|z|k|a|c|tc|fi)?sh$/;
+const NOT_IN_SHELL =
+  'placeholders are never filled into shell text; pass the value through env, as in env: { DAY: "{{scheduledDate}}" }';
+
+/** The text after `sh -c` is shell text too. */
+function shellText(command: string | string[]): string {
+  if (typeof command === 'string') return command;
+  const shell = command.findIndex((argument) => SHELL.test(argument));
+  const option = command.findIndex((argument, index) => index > shell && /^-[a-z]*c[a-z]*$/.test(argument));
+  return shell < 0 || option < 0
+    ? ''
+    : (command.slice(option + 1).find((argument) => !argument.startsWith('-')) ?? '');
+}
+
+export const commandSchema = z
+  .strictObject({
+    type: z.literal('command'),
+    command: z
+      .union([plainText.min(1), z.array(plainText).min(1)])
+      .refine((command) => !hasPlaceholder(shellText(command)), NOT_IN_SHELL),
+    shell: plainText.min(1).optional(),
+    cwd: plainText.min(1).optional(),
+    env: z.record(z.string().regex(/^[A-Za-z_]\w*$/, 'is not a valid variable name'), plainText).optional(),
+    stdin: z.string().optional(),
+    user: z
+      .string()
+      .regex(/^\w[\w.@$-]*$/, 'is not a valid user name')
+      .optional(),
+  })
+  .refine(({ command, shell }) => shell === undefined || typeof command === 'string', {
+    path: ['shell'],
+    error: 'applies only to a command given as text; a list runs with no shell',
+  });
+
+export type CommandAction = z.output<typeof commandSchema>;

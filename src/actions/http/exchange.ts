@@ -1,0 +1,81 @@
+import type { Dispatcher } from 'undici';
+import type { Ending } from '../../model/occurrence.ts';
+import { messageOf } from '../../model/refusal.ts';
+import type { Run } from '../kind.ts';
+import { connectFailure, disconnected } from '../network.ts';
+import { type StopCause, stopped } from '../stop.ts';
+import type { HttpRequest } from './request.ts';
+import { type ResponseHeaders, statusFailure } from './status.ts';
+
+/** Sends one request, once. `dispatch` neither follows redirects nor sends again, as `fetch` would. */
+export function exchange(
+  dispatcher: Dispatcher,
+  request: HttpRequest,
+  run: Pick<Run, 'stop' | 'output'>,
+): Promise<Ending> {
+  const { url, method, headers, body } = request;
+  return new Promise((resolve) => {
+    const handler = new Exchange(url, run, resolve);
+    run.stop.onStop((cause) => handler.abandon(cause));
+    if (!run.stop.cause)
+      dispatcher.dispatch(
+        { origin: url.origin, path: url.pathname + url.search, method, headers, body },
+        handler,
+      );
+  });
+}
+
+class Exchange implements Dispatcher.DispatchHandler {
+  readonly #url: URL;
+  readonly #run: Pick<Run, 'stop' | 'output'>;
+  readonly #end: (ending: Ending) => void;
+  /** Set as the request is about to be written to a connected socket: no error code tells that. */
+  #sending: Dispatcher.DispatchController | undefined;
+  /** Once there is a status, it is the outcome, whatever becomes of the body. */
+  #answered: Ending | undefined;
+
+  constructor(url: URL, run: Pick<Run, 'stop' | 'output'>, end: (ending: Ending) => void) {
+    this.#url = url;
+    this.#run = run;
+    this.#end = end;
+  }
+
+  abandon(cause: StopCause): void {
+    const { host } = this.#url;
+    const unanswered = this.#sending
+      ? stopped(cause, 'possible', `${host} took the request and gave no answer`)
+      : stopped(cause, 'none', `no connection to ${host} was made`);
+    this.#end(this.#answered ?? unanswered);
+    this.#sending?.abort(new Error('stopped'));
+  }
+
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    // It must not leave after it was recorded as unsent, nor again if undici should ever offer it twice.
+    if (this.#run.stop.cause || this.#sending) controller.abort(new Error('stopped'));
+    else this.#sending = controller;
+  }
+
+  onResponseStart(_: Dispatcher.DispatchController, status: number, headers: ResponseHeaders): void {
+    if (status < 200) return;
+    const failure = statusFailure(status, headers, this.#url);
+    this.#answered = { outcome: failure ? 'failed' : 'succeeded', failure, result: { status } };
+  }
+
+  onResponseData(_: Dispatcher.DispatchController, chunk: Buffer): void {
+    this.#run.output.write(chunk);
+  }
+
+  onResponseEnd(): void {
+    this.#end(this.#answered!);
+  }
+
+  onResponseError(_: Dispatcher.DispatchController, error: Error): void {
+    const { host } = this.#url;
+    const failure = this.#sending
+      ? disconnected(
+          `the connection to ${host} broke after the request was sent, before any status: ${messageOf(error)}`,
+        )
+      : connectFailure(error, host);
+    this.#end(this.#answered ?? { outcome: 'failed', failure });
+  }
+}

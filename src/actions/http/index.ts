@@ -1,0 +1,9 @@
+import { defineKind } from '../kind.ts';
+import { httpSchema } from './schema.ts';
+
+export const http = defineKind({
+  schema: httpSchema,
+  defaultTimeout: '5m',
+  target: ({ url }) => /^(?:\w+:\/\/)?[^/?#]*/.exec(url)![0],
+  open: async (settings) => new (await import('./runner.ts')).HttpRunner(settings),
+});

@@ -1,0 +1,58 @@
+import { toIso } from '../model/occurrence.ts';
+import { dateIn } from '../timing/instant.ts';
+import type { Secrets } from './secrets.ts';
+
+export const PLACEHOLDER = /\{\{ *(scheduledFor|scheduledDate|secret\.\w[\w.-]*) *\}\}/g;
+
+export function hasPlaceholder(text: string): boolean {
+  return text.includes('{{') && text.search(PLACEHOLDER) >= 0;
+}
+
+/** Who is acting, as receivers are told. */
+export interface Identity {
+  /** The occurrence's id, or that of the one it stands in for: what a receiver deduplicates on. */
+  key: string;
+  schedule: string;
+  scheduledFor: number;
+  timezone: string;
+}
+
+type Encode = (value: string, position: number) => string;
+
+/** Fills in one occurrence's placeholders, and remembers which secrets it gave out. */
+export class Filler {
+  /** To be hidden in the output and the reason. */
+  readonly secrets: string[] = [];
+  readonly #identity: Identity;
+  readonly #source: Secrets;
+
+  constructor(identity: Identity, source: Secrets) {
+    this.#identity = identity;
+    this.#source = source;
+  }
+
+  text(template: string, encode?: Encode): string {
+    if (!template.includes('{{')) return template;
+    return template.replace(PLACEHOLDER, (_, name: string, position: number) => {
+      const value = this.#value(name);
+      return encode ? encode(value, position) : value;
+    });
+  }
+
+  /** Fills the strings of a JSON value. */
+  json<Value>(value: Value): Value {
+    if (typeof value === 'string') return this.text(value) as Value;
+    if (typeof value !== 'object' || value === null) return value;
+    if (Array.isArray(value)) return value.map((item: unknown) => this.json(item)) as Value;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.json(item)])) as Value;
+  }
+
+  #value(name: string): string {
+    const { scheduledFor, timezone } = this.#identity;
+    if (name === 'scheduledFor') return toIso(scheduledFor);
+    if (name === 'scheduledDate') return dateIn(timezone, scheduledFor);
+    const secret = this.#source.get(name.slice('secret.'.length));
+    this.secrets.push(secret);
+    return secret;
+  }
+}

@@ -1,0 +1,37 @@
+import type { Effect } from '../model/failure.ts';
+import type { Ending } from '../model/occurrence.ts';
+
+export type StopCause =
+  { code: 'timeout'; after: string } | { code: 'cancelled'; by: string } | { code: 'shutdown' };
+
+/** Tells a running action to stop. Far cheaper than an AbortController, which a burst would need thousands of. */
+export class Stop {
+  cause: StopCause | undefined;
+  #listeners: ((cause: StopCause) => void)[] = [];
+
+  /** Calls back at once if it is already stopped. */
+  onStop(listener: (cause: StopCause) => void): void {
+    if (this.cause) listener(this.cause);
+    else this.#listeners.push(listener);
+  }
+
+  stopped(): Promise<StopCause> {
+    return new Promise((resolve) => this.onStop(resolve));
+  }
+
+  stop(cause: StopCause): void {
+    if (this.cause) return;
+    this.cause = cause;
+    for (const listener of this.#listeners) listener(cause);
+  }
+}
+
+/** `state` completes "… in 5m", as in "the command did not finish". */
+export function stopped(cause: StopCause, effect: Effect, state: string): Ending {
+  const failure = { class: 'transient', code: cause.code, effect } as const;
+  if (cause.code === 'timeout')
+    return { outcome: 'failed', failure: { ...failure, reason: `${state} in ${cause.after}` } };
+  const reason =
+    cause.code === 'cancelled' ? `cancelled by ${cause.by}` : 'its instance shut down before it finished';
+  return { outcome: 'cancelled', failure: { ...failure, reason } };
+}

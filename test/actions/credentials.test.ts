@@ -1,0 +1,41 @@
+import { expect, test } from 'vitest';
+import { hideCredentials } from '../../src/actions/credentials.ts';
+
+test.each([
+  [
+    { url: 'https://ops:hunter2@billing.example/close?api_key=k1&day=5' },
+    { url: 'https://ops:***@billing.example/close?api_key=***&day=5' },
+  ],
+  [
+    { url: 'https://hooks.example/services/T01/a1B2c3D4e5F6g7H8i9J0k1L2' },
+    { url: 'https://hooks.example/services/T01/***' },
+  ],
+  [
+    { headers: { Authorization: 'Bearer abcdef1', 'X-Api-Key': 'k2' } },
+    { headers: { Authorization: 'Bearer ***', 'X-Api-Key': '***' } },
+  ],
+  [{ json: { user: 'ops', clientSecret: 's3' } }, { json: { user: 'ops', clientSecret: '***' } }],
+  [{ env: { PGPASSWORD: 'p w', TZ: 'UTC' } }, { env: { PGPASSWORD: '***', TZ: 'UTC' } }],
+  [
+    { command: "PGPASSWORD='p w' pg_dump; mysqldump -uroot -ppw1 app" },
+    { command: "PGPASSWORD='***' pg_dump; mysqldump -uroot -p*** app" },
+  ],
+  [
+    { command: 'curl -u ops:pw2 --token t3 https://x.example' },
+    { command: 'curl -u ops:*** --token *** https://x.example' },
+  ],
+  [
+    { command: ['sync', '--password', 'pw3', '--to', 'eu'] },
+    { command: ['sync', '--password', '***', '--to', 'eu'] },
+  ],
+])('%j is masked', (action, masked) => {
+  expect(hideCredentials(action)).toEqual(masked);
+});
+
+test.each([
+  [{ url: 'https://billing.example/customers/1234/close-day?date={{scheduledDate}}&token={{secret.T}}' }],
+  [{ headers: { Authorization: 'Bearer {{secret.BILLING}}', Accept: 'text/csv' } }],
+  [{ command: 'mkdir -p /backups && PGPASSWORD=$PW pg_dump app | gzip > /backups/app.gz' }],
+])('%j holds no credential', (action) => {
+  expect(hideCredentials(action)).toEqual(action);
+});
