@@ -1,0 +1,82 @@
+import { runsCommand } from '../../actions/kinds.ts';
+import { LIMITS } from '../../model/limits.ts';
+import { type FieldError, Refusal, refuseFields } from '../../model/refusal.ts';
+import { namesInSource } from '../../store/catalog.ts';
+import { isLive } from '../../store/load.ts';
+import type { Store } from '../../store/store.ts';
+import type { Schedule } from '../definition.ts';
+import { differences, type FieldChange } from './difference.ts';
+import { revise } from './revise.ts';
+
+/** The source of schedules that were registered without one. */
+export const DEFAULT_SOURCE = 'api';
+
+export interface Author {
+  by: string;
+  /** Set where commands may not be registered: the refusal to give. */
+  noCommands?: string;
+}
+
+export interface Application extends Author {
+  schedules: Schedule[];
+  source?: string;
+  /** Which of the source's unlisted schedules to delete. */
+  prune?: (schedule: Schedule) => boolean;
+  dryRun?: boolean;
+}
+
+export interface ApplyResult {
+  created: string[];
+  updated: string[];
+  unchanged: string[];
+  deleted: string[];
+  /** What differs in each updated schedule. */
+  differences: Record<string, FieldChange[]>;
+}
+
+export function requireAllowed(schedule: Schedule, { noCommands }: Author, field: string): void {
+  if (noCommands && runsCommand(schedule.action))
+    throw refuseFields([{ field, message: noCommands }], 'forbidden');
+}
+
+/** Makes the store match a list of schedules, in one atomic write. */
+export async function applySchedules(store: Store, application: Application): Promise<ApplyResult> {
+  const { schedules, source = DEFAULT_SOURCE, prune, dryRun, by } = application;
+  const listed = new Set(schedules.map(({ name }) => name));
+  const unlisted = prune ? (await namesInSource(store, source)).filter((name) => !listed.has(name)) : [];
+  if (unlisted.length > LIMITS.schedules) {
+    throw new Refusal(
+      'too_large',
+      `this would prune ${unlisted.length} schedules, and one apply may prune ${LIMITS.schedules}`,
+    );
+  }
+
+  return revise(store, { names: [...listed, ...unlisted], by }, (slots, draft) => {
+    const result: ApplyResult = { created: [], updated: [], unchanged: [], deleted: [], differences: {} };
+    const foreign: FieldError[] = [];
+    for (const [index, schedule] of schedules.entries()) {
+      const slot = slots[index]!;
+      const changes = isLive(slot) ? differences(slot.row.definition, schedule) : undefined;
+      if (changes?.length === 0) {
+        result.unchanged.push(schedule.name);
+        continue;
+      }
+      requireAllowed(schedule, application, `schedules[${index}].action`);
+      if (isLive(slot) && slot.row.source !== source) {
+        const message = `"${schedule.name}" belongs to the source "${slot.row.source}", not "${source}"; apply it with that source, or delete it first`;
+        foreign.push({ field: `schedules[${index}].name`, message });
+      }
+      (changes ? result.updated : result.created).push(schedule.name);
+      if (changes) result.differences[schedule.name] = changes;
+      if (!dryRun) draft.define(slot, schedule, source);
+    }
+    if (foreign.length > 0) throw refuseFields(foreign, 'conflict');
+
+    for (const slot of slots.slice(schedules.length)) {
+      if (!isLive(slot) || slot.row.source !== source || !prune!(slot.row.definition as Schedule)) continue;
+      result.deleted.push(slot.name);
+      if (!dryRun) draft.remove(slot);
+    }
+    return result;
+  });
+}

@@ -1,0 +1,35 @@
+import { name as nameField } from '../../model/fields.ts';
+import { scheduleOf } from '../../model/occurrence-id.ts';
+import { Refusal } from '../../model/refusal.ts';
+import type { StoredRecord } from '../../store/format/record.ts';
+import type { StoredSchedule } from '../../store/format/schedule.ts';
+import { isLive, loadSchedules, type Slot } from '../../store/load.ts';
+import { findRecord } from '../../store/records.ts';
+import type { Store } from '../../store/store.ts';
+
+export function noSuchSchedule(name: string): Refusal {
+  return new Refusal('not_found', `there is no schedule named "${name.slice(0, 200)}"`);
+}
+
+/** Text that cannot be a name never reaches the store. */
+export function requireName(name: string): string {
+  if (!nameField.safeParse(name).success) throw noSuchSchedule(name);
+  return name;
+}
+
+export function requireLive(slot: Slot): Slot & StoredSchedule {
+  if (!isLive(slot)) throw noSuchSchedule(slot.name);
+  return slot;
+}
+
+export async function requireSchedule(store: Store, name: string): Promise<StoredSchedule> {
+  return requireLive((await loadSchedules(store, [requireName(name)])).slots[0]!);
+}
+
+/** The record with this id, or the stretch that covers it. */
+export async function requireRecord(store: Store, id: string): Promise<StoredRecord> {
+  const wellFormed = nameField.safeParse(scheduleOf(id)).success && /^[^@]+@[\w-]{1,40}$/.test(id);
+  const record = wellFormed ? await findRecord(store, id) : undefined;
+  if (!record) throw new Refusal('not_found', `there is no occurrence with the id "${id.slice(0, 200)}"`);
+  return record;
+}

@@ -1,0 +1,66 @@
+import { randomUUID } from 'node:crypto';
+import type { z } from 'zod';
+import { manualId } from '../../model/occurrence-id.ts';
+import type { Occurrence } from '../../model/occurrence.ts';
+import { Refusal, refuseFields } from '../../model/refusal.ts';
+import { admitManualRun } from '../../store/manual.ts';
+import { readRecords } from '../../store/records.ts';
+import type { Store } from '../../store/store.ts';
+import { requireName, requireSchedule } from './lookup.ts';
+import { findOriginal, requireSafeToRepeat } from './original.ts';
+import type { runRequest } from './requests.ts';
+
+export interface RunOptions extends z.output<typeof runRequest> {
+  by: string;
+  /** Requests with one key are one run. */
+  key?: string;
+}
+
+/** Asks for one run of a schedule, now. It takes the same path as any occurrence. */
+export async function requestRun(store: Store, name: string, options: RunOptions): Promise<Occurrence> {
+  const { by, key, force, newKey } = options;
+  if (options.for === undefined && newKey)
+    throw refuseFields([{ field: 'newKey', message: 'applies only together with "for"' }]);
+  const id = manualId(requireName(name), key ?? randomUUID());
+  const recorded = async (): Promise<Occurrence | undefined> =>
+    (await readRecords(store, [id], true))[0]?.occurrence;
+
+  for (;;) {
+    const schedule = await requireSchedule(store, name);
+    const original = options.for === undefined ? undefined : await findOriginal(store, schedule, options.for);
+    // Looked for after the original, whose runs would otherwise include this very one unnoticed.
+    const existing = key === undefined ? undefined : await recorded();
+    if (existing && existing.for !== original?.id) {
+      throw new Refusal('conflict', `this Idempotency-Key was already used for a different request: ${id}`);
+    }
+    if (existing) return existing;
+    if (original && !force) requireSafeToRepeat(original);
+
+    const origin = {
+      requestedBy: by,
+      scheduledFor: original?.scheduledFor,
+      for: original?.id,
+      idempotencyKey: newKey ? undefined : original?.id,
+    };
+    const run = { id, keyed: key !== undefined, schedule, origin, reruns: original?.reruns ?? [] };
+    const admission = await admitManualRun(store, run).catch(inDoubt(id));
+    if (admission === 'overlap')
+      throw new Refusal('conflict', `"${name}" is still running or about to run, and its overlap is "skip"`);
+    if (admission === 'trimmed')
+      throw new Refusal(
+        'conflict',
+        `this Idempotency-Key was already used, for ${id}, whose record has since been trimmed`,
+      );
+    if (admission !== 'stale') return (await recorded().catch(inDoubt(id)))!;
+  }
+}
+
+/** When a reply is lost, the run may be on its way. Asking again blindly could run it twice. */
+function inDoubt(id: string): (error: Error) => never {
+  return (error) => {
+    throw new Refusal(
+      'unavailable',
+      `${error.message}. The run may have been accepted: look for ${id} before asking again`,
+    );
+  };
+}

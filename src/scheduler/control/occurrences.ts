@@ -1,0 +1,63 @@
+import { check } from '../../model/check.ts';
+import { type Occurrence, toIso } from '../../model/occurrence.ts';
+import type { Page } from '../../model/page.ts';
+import { Refusal } from '../../model/refusal.ts';
+import { cancelOccurrence } from '../../store/cancel.ts';
+import { readHistory } from '../../store/history.ts';
+import { writeNote } from '../../store/note.ts';
+import type { Store } from '../../store/store.ts';
+import { parseInstant } from '../../timing/instant.ts';
+import type { Announcer } from '../events.ts';
+import type { Instance } from '../firing/instance.ts';
+import { requireRecord } from './lookup.ts';
+import { requestRun } from './manual-run.ts';
+import { noteRequest, occurrenceQuery, runRequest } from './requests.ts';
+
+/** What can be done with occurrences. */
+export class Occurrences {
+  readonly #store: Store;
+  readonly #announcer: Announcer;
+  /** Only ever nudged, so that work for this very process need not wait for its next tick. */
+  readonly #instance: Instance | undefined;
+
+  constructor(store: Store, announcer: Announcer, instance: Instance | undefined) {
+    this.#store = store;
+    this.#announcer = announcer;
+    this.#instance = instance;
+  }
+
+  list(query: unknown): Promise<Page<Occurrence>> {
+    const { since, until, ...filters } = check(occurrenceQuery, query);
+    return readHistory(this.#store, {
+      ...filters,
+      since: since === undefined ? undefined : parseInstant(since, 'UTC'),
+      until: until === undefined ? undefined : parseInstant(until, 'UTC', 'end'),
+    });
+  }
+
+  async get(id: string): Promise<Occurrence> {
+    return (await requireRecord(this.#store, id)).occurrence;
+  }
+
+  async run(name: string, input: unknown, asker: { by: string; key?: string }): Promise<Occurrence> {
+    const occurrence = await requestRun(this.#store, name, { ...check(runRequest, input), ...asker });
+    this.#instance?.plan();
+    return occurrence;
+  }
+
+  /** A running occurrence is still `running` in the reply: its instance stops it, and records how it ended. */
+  async cancel(id: string, by: string): Promise<Occurrence> {
+    const cancellation = await cancelOccurrence(this.#store, (await this.get(id)).id, by);
+    const occurrence = await this.get(id);
+    if (cancellation === 'asked') this.#instance?.checkIn();
+    else if (cancellation === 'closed') this.#announcer.announce(occurrence);
+    else throw new Refusal('conflict', `${id} has already finished: ${occurrence.outcome}`);
+    return occurrence;
+  }
+
+  async note(id: string, input: unknown, by: string): Promise<Occurrence> {
+    const { note: text } = check(noteRequest, input);
+    await writeNote(this.#store, (await this.get(id)).id, { text, by, at: toIso(this.#store.clock.now()) });
+    return this.get(id);
+  }
+}

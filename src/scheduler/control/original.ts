@@ -1,0 +1,90 @@
+import { instantOf, scheduledId, scheduleOf } from '../../model/occurrence-id.ts';
+import { isFinished, type Occurrence, toIso } from '../../model/occurrence.ts';
+import { messageOf, Refusal, refuseFields } from '../../model/refusal.ts';
+import type { Definition } from '../../model/schedule.ts';
+import type { StoredSchedule } from '../../store/format/schedule.ts';
+import { readReruns } from '../../store/manual.ts';
+import { findRecord, readRecords } from '../../store/records.ts';
+import type { Store } from '../../store/store.ts';
+import { isDateOnly, parseInstant } from '../../timing/instant.ts';
+import { nextInstants, timingOf } from '../../timing/timing.ts';
+
+/** The occurrence that a manual run stands in for. */
+export interface Original {
+  id: string;
+  scheduledFor: number;
+  /** Its record or the stretch that covers it, then those of earlier runs for it. Undefined where one is gone. */
+  attempts: (Occurrence | undefined)[];
+  reruns: string[];
+}
+
+/** `reference` is an id, an instant or a date. A run for a run stands in for the first one's original. */
+export async function findOriginal(
+  store: Store,
+  { row, state }: StoredSchedule,
+  reference: string,
+): Promise<Original> {
+  const { name } = row.definition;
+  const id = idFor(row.definition, reference.trim());
+  const record = await findRecord(store, id);
+  if (record?.origin.for) return findOriginal(store, { row, state }, record.origin.for);
+
+  const scheduledFor = instantOf(id) ?? record?.at;
+  if (scheduledFor === undefined) throw refuseFor(`there is no occurrence with the id "${id}"`);
+  if (!record && (scheduledFor > store.clock.now() || scheduledFor >= (state.cursor?.at ?? Infinity))) {
+    throw refuseFor(`${toIso(scheduledFor)} is not past and recorded yet; the schedule may still fire it`);
+  }
+  const reruns = await readReruns(store, name, id);
+  const later = (await readRecords(store, reruns)).map((rerun) => rerun?.occurrence);
+  // Before the schedule existed, cronce cannot have run it.
+  const first = record || scheduledFor >= row.createdAt ? [record?.occurrence] : [];
+  return { id, scheduledFor, attempts: [...first, ...later], reruns };
+}
+
+/** Refuses unless every attempt so far provably had no effect. */
+export function requireSafeToRepeat({ id, attempts }: Original): void {
+  for (const attempt of attempts) {
+    const risk = attempt
+      ? riskOf(attempt)
+      : `there is no record of ${id}, or of a run for it, so it may have taken effect`;
+    if (risk)
+      throw new Refusal(
+        'conflict',
+        `${risk}; running it again could do the work twice. Use force if that is what you want`,
+      );
+  }
+}
+
+function riskOf({ id, outcome, failure }: Occurrence): string | undefined {
+  if (!isFinished(outcome)) return `${id} is still ${outcome}`;
+  if (!failure) return `${id} succeeded`;
+  return failure.effect === 'possible' ? `${id} may have taken effect (${failure.reason})` : undefined;
+}
+
+function idFor(definition: Definition, reference: string): string {
+  const { name, timezone } = definition;
+  if (reference.includes('@')) {
+    if (scheduleOf(reference) !== name || !/^[^@]+@[\w-]+$/.test(reference))
+      throw refuseFor(`"${reference}" is not an occurrence of "${name}"`);
+    const instant = instantOf(reference);
+    return instant === undefined ? reference : scheduledId(name, instant);
+  }
+  try {
+    const start = parseInstant(reference, timezone);
+    if (!isDateOnly(reference)) return scheduledId(name, start);
+    const end = parseInstant(reference, timezone, 'end');
+    const instants = nextInstants(timingOf({ ...definition, enabled: true }), start - 1, 2).filter(
+      (instant) => instant <= end,
+    );
+    if (instants.length === 1) return scheduledId(name, instants[0]!);
+    throw new Error(
+      `"${name}" calls for ${instants.length === 0 ? 'no occurrence' : 'several occurrences'} on ${reference}; give an instant or an id`,
+    );
+  } catch (error) {
+    throw refuseFor(messageOf(error));
+  }
+}
+
+function refuseFor(message: string): Refusal {
+  return refuseFields([{ field: 'for', message }]);
+}

@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { CLASSES, EFFECTS } from '../../model/failure.ts';
+import { name, shortText, tag, word } from '../../model/fields.ts';
+import { LIMITS } from '../../model/limits.ts';
+import { OUTCOMES, TRIGGERS } from '../../model/occurrence.ts';
+import { HEALTHS } from '../../model/schedule.ts';
+import { ROLES } from '../../model/token.ts';
+import { cronField, instantField, scheduleListSchema, timezoneField } from '../definition.ts';
+
+/** A number, which a URL's query gives as text. */
+function count(most: number, usual: number): z.ZodType<number, number | undefined> {
+  const fromText = (value: unknown): unknown =>
+    typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value;
+  return z.preprocess(fromText, z.int().min(1).max(most)).default(usual) as never;
+}
+
+/** One word or several, which a URL's query separates with commas. */
+function anyOf<const Words extends readonly [string, ...string[]]>(
+  words: Words,
+): z.ZodType<Words[number][], Words[number] | Words[number][]> {
+  return z.preprocess(
+    (value) => (typeof value === 'string' ? value.split(',') : value),
+    z.array(word(words)),
+  ) as never;
+}
+
+export const sourceField = z
+  .string()
+  .min(1)
+  .max(256)
+  .refine((text) => !/\p{C}/u.test(text), 'must not hold control characters');
+
+export const pageQuery = z.strictObject({
+  limit: count(LIMITS.page, 50),
+  cursor: z.string().max(4000).optional().describe('The nextCursor of the page before'),
+});
+
+export const scheduleQuery = pageQuery.extend({
+  tag: tag.optional(),
+  health: word(HEALTHS).optional(),
+  source: sourceField.optional(),
+  search: z
+    .string()
+    .max(200)
+    .optional()
+    .describe('Each word must begin a word of the name or the description'),
+});
+
+export const occurrenceQuery = pageQuery.extend({
+  schedule: name.optional(),
+  tag: tag.optional(),
+  outcome: anyOf(OUTCOMES).optional(),
+  class: anyOf(CLASSES).optional(),
+  effect: word(EFFECTS).optional(),
+  trigger: word(TRIGGERS).optional(),
+  since: instantField.optional(),
+  until: instantField.optional(),
+});
+
+export const previewQuery = z.strictObject({
+  cron: cronField,
+  timezone: timezoneField.default('UTC'),
+  after: instantField.optional(),
+  count: count(LIMITS.preview, 5),
+});
+
+export const applyRequest = z
+  .strictObject({
+    schedules: scheduleListSchema,
+    source: sourceField.optional().describe('Owns what it creates; it can overwrite and prune only that'),
+    prune: z.boolean().default(false).describe("Deletes the source's schedules that are not in the list"),
+    dryRun: z.boolean().default(false),
+  })
+  .refine(({ prune, source }) => !prune || source !== undefined, {
+    path: ['source'],
+    error: 'is required with prune',
+  });
+
+export const pauseRequest = z.strictObject({
+  until: shortText.optional().describe('An instant, or a duration from now such as 2h'),
+  note: shortText.optional(),
+});
+
+export const resumeRequest = pauseRequest.pick({ note: true });
+
+export const runRequest = z.strictObject({
+  for: shortText.optional().describe("An earlier occurrence's id, an instant, or a date with one occurrence"),
+  force: z.boolean().default(false).describe('Runs it although the original may have taken effect'),
+  newKey: z.boolean().default(false).describe("Does not reuse the original's Idempotency-Key"),
+});
+
+export const noteRequest = z.strictObject({ note: shortText.min(1) });
+
+export const tokenRequest = z.strictObject({ name, role: word(ROLES) });
+
+export type PageInput = z.input<typeof pageQuery>;
+export type ScheduleQuery = z.input<typeof scheduleQuery>;
+export type OccurrenceQuery = z.input<typeof occurrenceQuery>;
+export type PreviewQuery = z.input<typeof previewQuery>;
+export type PauseRequest = z.input<typeof pauseRequest>;
+export type RunRequest = z.input<typeof runRequest>;
+export type TokenRequest = z.input<typeof tokenRequest>;

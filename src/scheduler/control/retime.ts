@@ -1,0 +1,57 @@
+import { SECOND } from '../../model/duration.ts';
+import type { Cursor, Definition } from '../../model/schedule.ts';
+import type { Step } from '../../store/format/step.ts';
+import type { Slot } from '../../store/load.ts';
+import type { Retiming } from '../../store/put.ts';
+import { stretchOf } from '../../timing/stretch.ts';
+import { instantsAfter, timingOf } from '../../timing/timing.ts';
+import { changed, decide, LOST, type Moment, tooLate } from '../decide.ts';
+
+/** How long after its snapshot a change may still be written. */
+export const REACH = 10 * SECOND;
+
+/** Moves a schedule to a new timing, or to none: no past instant fires, and no overdue one goes unrecorded. */
+export function retime(
+  before: Slot,
+  definition: Definition | undefined,
+  moment: Moment & { floor: number },
+): Retiming {
+  const overdue = overdueSteps(before, definition ? 'edited' : 'deleted', moment);
+  if (!definition) return { overdue, candidates: [], complete: true };
+
+  const candidates: Cursor[] = [];
+  const after = Math.max(moment.now, before.state?.highest ?? moment.floor);
+  for (const cursor of instantsAfter(timingOf(definition), { at: after })) {
+    candidates.push(cursor);
+    if (cursor.at > moment.now + REACH) return { overdue, candidates, complete: false };
+  }
+  return { overdue, candidates, complete: true, unreached: unreachedStep(definition, moment) };
+}
+
+function overdueSteps({ row, state }: Slot, how: 'edited' | 'deleted', moment: Moment): Step[] {
+  const steps: Step[] = [];
+  let cursor = state?.cursor;
+  if (cursor && !row) {
+    const verdict =
+      cursor.at <= moment.resetThrough ? LOST : tooLate('its stored definition could not be read');
+    const through = Math.max(cursor.at, moment.now);
+    return [{ from: cursor.at, through, count: through > cursor.at ? null : 1, next: undefined, verdict }];
+  }
+  while (row && cursor && cursor.at <= moment.now + REACH) {
+    let { step } = decide(row, cursor, moment);
+    if (!step.verdict)
+      step = { ...stretchOf(timingOf(row.definition), cursor, moment.now), verdict: changed(how) };
+    steps.push(step);
+    cursor = step.next;
+  }
+  return steps;
+}
+
+/** A one-off instant that is past when it is registered does not fire, and must not vanish either. */
+function unreachedStep({ at, enabled }: Definition, { now, resetThrough }: Moment): Step | undefined {
+  const instant = at && enabled ? Date.parse(at) : Infinity;
+  if (instant > now) return undefined;
+  const verdict =
+    instant <= resetThrough ? LOST : tooLate('it was already past when the schedule was registered');
+  return { from: instant, through: instant, count: 1, next: undefined, verdict };
+}

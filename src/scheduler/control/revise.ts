@@ -1,0 +1,105 @@
+import { toIso } from '../../model/occurrence.ts';
+import { Refusal } from '../../model/refusal.ts';
+import type { Change, Definition, Pause } from '../../model/schedule.ts';
+import type { ScheduleRow, StoredSchedule } from '../../store/format/schedule.ts';
+import { isLive, loadSchedules, type Slot } from '../../store/load.ts';
+import { type Put, putSchedules } from '../../store/put.ts';
+import type { Store } from '../../store/store.ts';
+import { timingKey, timingOf } from '../../timing/timing.ts';
+import type { Moment } from '../decide.ts';
+import { REACH, retime } from './retime.ts';
+
+const MOST_TRIES = 20;
+
+/** Builds changes to schedules, against one snapshot of them. */
+export class Draft {
+  readonly puts: Put[] = [];
+  readonly now: number;
+  readonly #moment: Moment & { floor: number };
+  readonly #by: string;
+
+  constructor(moment: Moment & { floor: number }, by: string) {
+    this.now = moment.now;
+    this.#moment = moment;
+    this.#by = by;
+  }
+
+  define(before: Slot, definition: Definition, source: string): void {
+    const live = isLive(before);
+    const row: ScheduleRow = {
+      definition,
+      revision: (before.row?.revision ?? before.state?.version ?? 0) + 1,
+      source,
+      createdAt: before.row?.createdAt ?? this.now,
+      updatedAt: this.now,
+      // A pause is state, not definition: no edit lifts it.
+      pause: before.row?.pause,
+    };
+    const keepsCursor = live && timingKey(before.row.definition) === timingKey(definition);
+    const retiming = keepsCursor ? undefined : retime(before, definition, this.#moment);
+    this.puts.push({
+      before,
+      row,
+      retiming,
+      change: this.#change(live ? 'edited' : 'created', row, { definition }),
+    });
+  }
+
+  remove(before: Slot & StoredSchedule): void {
+    const row = { ...before.row, revision: before.row.revision + 1, deletedAt: this.now, pause: undefined };
+    this.puts.push({
+      before,
+      row,
+      retiming: retime(before, undefined, this.#moment),
+      change: this.#change('deleted', row),
+    });
+  }
+
+  setPause(before: Slot & StoredSchedule, type: 'paused' | 'resumed', pause: Pause, note?: string): void {
+    const until = type === 'paused' && pause.until ? toIso(pause.until) : undefined;
+    this.puts.push({
+      before,
+      row: { ...before.row, pause },
+      change: this.#change(type, before.row, { until, note }),
+    });
+  }
+
+  #change(type: Change['type'], { revision }: ScheduleRow, details?: Partial<Change>): Change {
+    return { type, revision, by: this.#by, at: toIso(this.now), ...details };
+  }
+}
+
+/** Loads some schedules, has `edit` draft changes to them, and writes all or none. If they moved meanwhile, it starts over. */
+export async function revise<Result>(
+  store: Store,
+  { names, by }: { names: string[]; by: string },
+  edit: (slots: Slot[], draft: Draft) => Result,
+): Promise<Result> {
+  for (let tries = 0; tries < MOST_TRIES; tries++) {
+    const { slots, ...snapshot } = await loadSchedules(store, names);
+    const draft = new Draft(
+      {
+        ...snapshot,
+        whyMissed: ({ definition }) => `no instance serving the pool "${definition.pool}" claimed it in time`,
+      },
+      by,
+    );
+    const result = edit(slots.map(withoutUnreadableRow), draft);
+    if (draft.puts.length === 0 || (await putSchedules(store, draft.puts, snapshot.now + REACH)))
+      return result;
+  }
+  throw new Refusal(
+    'conflict',
+    'others kept changing these schedules at the same moment; nothing was written, so try again',
+  );
+}
+
+/** A row whose timing cannot be computed counts as absent, so that registering again repairs it. */
+function withoutUnreadableRow(slot: Slot): Slot {
+  try {
+    if (slot.row) timingOf(slot.row.definition);
+    return slot;
+  } catch {
+    return { ...slot, row: undefined };
+  }
+}

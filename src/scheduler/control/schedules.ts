@@ -1,0 +1,144 @@
+import type { Action } from '../../actions/kinds.ts';
+import { check } from '../../model/check.ts';
+import { parseDuration } from '../../model/duration.ts';
+import { toIso } from '../../model/occurrence.ts';
+import type { Page } from '../../model/page.ts';
+import { messageOf, Refusal, refuseFields } from '../../model/refusal.ts';
+import { type Change, isPaused } from '../../model/schedule.ts';
+import { readCatalog } from '../../store/catalog.ts';
+import { readChanges } from '../../store/changes.ts';
+import { isLive, type Slot } from '../../store/load.ts';
+import type { Store } from '../../store/store.ts';
+import { readUpcoming } from '../../store/upcoming.ts';
+import { parseInstant } from '../../timing/instant.ts';
+import { jitterOf } from '../../timing/jitter.ts';
+import { scheduleSchema } from '../definition.ts';
+import { type ApplyResult, applySchedules, type Author, DEFAULT_SOURCE, requireAllowed } from './apply.ts';
+import { differences } from './difference.ts';
+import { noSuchSchedule, requireLive, requireName, requireSchedule } from './lookup.ts';
+import { applyRequest, pageQuery, pauseRequest, resumeRequest, scheduleQuery } from './requests.ts';
+import { revise } from './revise.ts';
+import { nextUnpaused, type ScheduleView, viewsOf } from './view.ts';
+
+/** A test of the current revision, which is undefined when there is no such schedule. */
+export type Precondition = (revision: number | undefined) => boolean;
+
+export interface Upcoming {
+  schedule: string;
+  scheduledFor: string;
+  /** Later than `scheduledFor` by the schedule's jitter. */
+  startsAt: string;
+}
+
+/** What can be done with schedules. Input is checked here, whichever interface it came through. */
+export class Schedules {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  async get(name: string): Promise<ScheduleView> {
+    return (await viewsOf(this.#store, [await requireSchedule(this.#store, name)]))[0]!;
+  }
+
+  async list(query: unknown): Promise<Page<ScheduleView>> {
+    const { items, nextCursor } = await readCatalog(this.#store, check(scheduleQuery, query));
+    return { items: await viewsOf(this.#store, items), nextCursor };
+  }
+
+  async changes(name: string, query: unknown): Promise<Page<Change<Action>>> {
+    const page = check(pageQuery, query);
+    const changes = await readChanges(this.#store, requireName(name), page);
+    if (changes.items.length === 0 && !page.cursor) throw noSuchSchedule(name);
+    return changes as Page<Change<Action>>;
+  }
+
+  /** Each schedule's next occurrence, soonest first. Paused ones are left out. */
+  upcoming(query: unknown): Promise<Page<Upcoming>> {
+    return readUpcoming(this.#store, check(pageQuery, query), (schedule) => {
+      const { definition } = schedule.row;
+      const at = schedule.state.cursor?.at;
+      if (at === undefined || nextUnpaused(schedule, this.#store.clock.now()) !== at) return undefined;
+      return {
+        schedule: definition.name,
+        scheduledFor: toIso(at),
+        startsAt: toIso(at + jitterOf(definition)),
+      };
+    });
+  }
+
+  async put(
+    input: unknown,
+    author: Author,
+    precondition?: Precondition,
+  ): Promise<{ created: boolean; schedule: ScheduleView }> {
+    const schedule = check(scheduleSchema, input);
+    const created = await revise(this.#store, { names: [schedule.name], by: author.by }, ([slot], draft) => {
+      requirePrecondition(slot!, precondition);
+      if (isLive(slot) && differences(slot.row.definition, schedule).length === 0) return false;
+      requireAllowed(schedule, author, 'action');
+      draft.define(slot!, schedule, isLive(slot) ? slot.row.source : DEFAULT_SOURCE);
+      return !isLive(slot);
+    });
+    return { created, schedule: await this.get(schedule.name) };
+  }
+
+  apply(input: unknown, author: Author): Promise<ApplyResult> {
+    const { prune, ...request } = check(applyRequest, input);
+    return applySchedules(this.#store, {
+      ...request,
+      ...author,
+      prune: prune ? (): boolean => true : undefined,
+    });
+  }
+
+  async remove(name: string, by: string, precondition?: Precondition): Promise<void> {
+    await revise(this.#store, { names: [requireName(name)], by }, ([slot], draft) => {
+      requirePrecondition(requireLive(slot!), precondition);
+      draft.remove(requireLive(slot!));
+    });
+  }
+
+  async pause(name: string, input: unknown, by: string): Promise<ScheduleView> {
+    const { until, note } = check(pauseRequest, input);
+    await revise(this.#store, { names: [requireName(name)], by }, ([slot], draft) => {
+      const schedule = requireLive(slot!);
+      const { pause, definition } = schedule.row;
+      const since = isPaused(pause, draft.now) ? pause.since : draft.now;
+      const end = until === undefined ? undefined : pauseEnd(until, definition.timezone, draft.now);
+      draft.setPause(schedule, 'paused', { by, since, until: end, note }, note);
+    });
+    return this.get(name);
+  }
+
+  async resume(name: string, input: unknown, by: string): Promise<ScheduleView> {
+    const { note } = check(resumeRequest, input);
+    await revise(this.#store, { names: [requireName(name)], by }, ([slot], draft) => {
+      const schedule = requireLive(slot!);
+      const { pause } = schedule.row;
+      if (isPaused(pause, draft.now))
+        draft.setPause(schedule, 'resumed', { ...pause, until: draft.now }, note);
+    });
+    return this.get(name);
+  }
+}
+
+function requirePrecondition(slot: Slot, precondition: Precondition | undefined): void {
+  const revision = isLive(slot) ? slot.row.revision : undefined;
+  if (!precondition || precondition(revision)) return;
+  throw new Refusal(
+    'precondition',
+    `"${slot.name}" ${revision ? `exists, at revision ${revision}` : 'does not exist'}; nothing was changed`,
+  );
+}
+
+function pauseEnd(text: string, timezone: string, now: number): number {
+  try {
+    const end = /^\s*[\d.]+\s*[a-z]/i.test(text) ? now + parseDuration(text) : parseInstant(text, timezone);
+    if (end > now) return parseInstant(toIso(end), 'UTC');
+    throw new Error(`${toIso(end)} is not in the future`);
+  } catch (error) {
+    throw refuseFields([{ field: 'until', message: messageOf(error) }]);
+  }
+}

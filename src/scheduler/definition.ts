@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { classifySchema } from '../actions/classify.ts';
+import { type Action, actionSchema, kindOf } from '../actions/kinds.ts';
+import { DAY, SECOND } from '../model/duration.ts';
+import { attempt, duration, name, parsedText, shortText, tag, word } from '../model/fields.ts';
+import { LIMITS } from '../model/limits.ts';
+import { toIso } from '../model/occurrence.ts';
+import type { Definition } from '../model/schedule.ts';
+import { parseInstant } from '../timing/instant.ts';
+import { timingOf } from '../timing/timing.ts';
+import { zoneNamed } from '../timing/zone.ts';
+
+export type Schedule = Definition<Action>;
+
+const YEAR = 366 * DAY;
+/** Node's timers reach 24 days. */
+export const timeoutField = duration(1, 21 * DAY);
+export const cronField = parsedText((cron) => timingOf({ cron, timezone: 'UTC', enabled: true }));
+export const timezoneField = parsedText(zoneNamed);
+export const instantField = parsedText((text) => parseInstant(text, 'UTC'));
+
+export const scheduleFields = z.strictObject({
+  name: name.describe('The identity of the schedule'),
+  description: shortText.optional(),
+  tags: z.array(tag).max(LIMITS.tags).default([]),
+  cron: cronField.optional().describe('Five fields, six with seconds first, or a name such as @daily'),
+  every: duration(SECOND, 100 * YEAR)
+    .optional()
+    .describe('A real-time interval, counted from startAt or the epoch'),
+  at: instantField.optional().describe('One instant'),
+  timezone: timezoneField.default('UTC').describe('An IANA name'),
+  startAt: instantField.optional(),
+  endAt: instantField.optional(),
+  enabled: z.boolean().default(true),
+  jitter: duration(1, YEAR).optional().describe('Puts starts off by an amount below this, fixed by the name'),
+  timeout: timeoutField.optional().describe("The whole action's limit"),
+  startWithin: duration(SECOND, YEAR).default('5m').describe('How late a start may be'),
+  overlap: word(['skip', 'allow'])
+    .default('skip')
+    .describe('What to do while the last occurrence still runs'),
+  pool: name.default('default').describe('Only instances that serve this pool run it'),
+  classify: classifySchema.optional().describe('Gives a status or an exit code another class or outcome'),
+  retention: z
+    .strictObject({
+      age: duration(SECOND, 100 * YEAR).optional(),
+      count: z.int().min(1).max(100_000).optional(),
+    })
+    .optional(),
+  action: actionSchema,
+});
+
+type Fields = z.output<typeof scheduleFields>;
+
+export const scheduleSchema = scheduleFields
+  .superRefine(requireOneTiming, { when: ({ value }) => typeof value === 'object' && value !== null })
+  .transform(complete);
+
+export type ScheduleInput = z.input<typeof scheduleSchema>;
+
+/** Schedules that are written together. */
+export const scheduleListSchema = z
+  .array(z.unknown())
+  .max(LIMITS.schedules)
+  .pipe(z.array(scheduleSchema))
+  .superRefine((schedules, context) => {
+    const seen = new Set<string>();
+    for (const [index, schedule] of schedules.entries()) {
+      if (seen.has(schedule.name)) {
+        context.addIssue({
+          code: 'custom',
+          path: [index, 'name'],
+          message: `"${schedule.name}" is used twice`,
+        });
+      }
+      seen.add(schedule.name);
+    }
+  });
+
+function requireOneTiming(fields: Fields, context: z.RefinementCtx): void {
+  const given = (['cron', 'every', 'at'] as const).filter((key) => fields[key] !== undefined);
+  if (given.length === 1) return;
+  const message = `a schedule needs one of cron, every and at${given.length > 1 ? `, not ${given.join(' and ')}` : ''}`;
+  context.addIssue({ code: 'custom', path: [given[1] ?? 'cron'], message });
+}
+
+/** Fills in what depends on other fields, and gives each value one spelling. */
+function complete({ action, ...fields }: Fields, context: z.RefinementCtx): Schedule {
+  const refuse = (field: string, message: string): void =>
+    context.addIssue({ code: 'custom', path: [field], message });
+  const schedule: Schedule = {
+    ...fields,
+    tags: [...new Set(fields.tags)],
+    timezone: zoneNamed(fields.timezone).name,
+    timeout: fields.timeout ?? kindOf(action).defaultTimeout,
+    action,
+  };
+  for (const key of ['at', 'startAt', 'endAt'] as const) {
+    const text = fields[key];
+    if (text === undefined) continue;
+    schedule[key] = attempt(context, [key], () =>
+      toIso(parseInstant(text, fields.timezone, key === 'endAt' ? 'end' : 'start')),
+    );
+  }
+  const { at, startAt, endAt } = schedule;
+  if (startAt && endAt && endAt < startAt) refuse('endAt', 'is before startAt');
+  if (at && (at < (startAt ?? at) || at > (endAt ?? at)))
+    refuse('at', 'is outside startAt and endAt, so it can never fire');
+  if (JSON.stringify(action).length > LIMITS.action)
+    refuse('action', `must have at most ${LIMITS.action} characters as JSON`);
+  return schedule;
+}

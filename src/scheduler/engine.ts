@@ -1,0 +1,94 @@
+import { randomBytes } from 'node:crypto';
+import type { Logger } from 'pino';
+import type { ActionSettings } from '../actions/kind.ts';
+import { parseDuration } from '../model/duration.ts';
+import { Refusal } from '../model/refusal.ts';
+import { Complaints } from '../process/loop.ts';
+import { parseRedisUrl } from '../store/address.ts';
+import { openStore } from '../store/open.ts';
+import { PrivateRedis } from '../store/private/redis.ts';
+import type { ServerInfo } from '../store/server-info.ts';
+import type { Store } from '../store/store.ts';
+import { Control } from './control/control.ts';
+import { Announcer } from './events.ts';
+import { Instance } from './firing/instance.ts';
+import { defaultMaxRecords } from './firing/trimmer.ts';
+import type { Settings } from './options.ts';
+
+export interface EngineOptions extends Settings, ActionSettings {
+  log: Logger;
+  /** False in a process that only registers and reads. */
+  fire: boolean;
+}
+
+/** One process's store, control and instance. It fires nothing until `start`. */
+export class Engine {
+  readonly id = randomBytes(6).toString('hex');
+  readonly announcer: Announcer;
+  readonly control: Control;
+  readonly #options: EngineOptions;
+  readonly #privateRedis: PrivateRedis | undefined;
+  readonly #instance: Instance | undefined;
+  #hurry!: () => void;
+  readonly #hurried = new Promise<void>((resolve) => (this.#hurry = resolve));
+  #started = false;
+  #closing: Promise<void> | undefined;
+
+  private constructor(
+    options: EngineOptions,
+    { store, server }: { store: Store; server: ServerInfo },
+    privateRedis?: PrivateRedis,
+  ) {
+    const { log, pools, concurrency, maxRecords = defaultMaxRecords(server.maxMemory) } = options;
+    const announcer = (this.announcer = new Announcer(log));
+    const context = {
+      id: this.id,
+      store,
+      log,
+      announcer,
+      complaints: new Complaints(log),
+      lease: parseDuration(options.lease),
+    };
+    this.#options = options;
+    this.#privateRedis = privateRedis;
+    this.#instance = options.fire
+      ? new Instance(context, { pools: [...new Set(pools)], concurrency, maxRecords, actions: options })
+      : undefined;
+    this.control = new Control(store, announcer, this.#instance);
+  }
+
+  static async open(options: EngineOptions): Promise<Engine> {
+    const { redis, dataDir, prefix, replicas, log } = options;
+    if (redis === undefined && dataDir === undefined)
+      throw new Refusal('invalid', 'give the URL of a Redis, or a dataDir for a private one');
+    const privateRedis = redis === undefined ? await PrivateRedis.start(dataDir!, log) : undefined;
+    try {
+      const address = parseRedisUrl(redis ?? privateRedis!.socket);
+      return new Engine(options, await openStore({ address, prefix, replicas }), privateRedis);
+    } catch (error) {
+      await privateRedis?.stop();
+      throw error;
+    }
+  }
+
+  async start(): Promise<void> {
+    await this.#instance?.start();
+    this.#started = true;
+  }
+
+  /** Lets running actions finish for up to `drain`, then cancels them. Leaves nothing open. */
+  close(drain = this.#options.drain): Promise<void> {
+    return (this.#closing ??= this.#close(parseDuration(drain)));
+  }
+
+  /** Ends the wait of a `close` that is under way. */
+  hurry(): void {
+    this.#hurry();
+  }
+
+  async #close(drain: number): Promise<void> {
+    if (this.#started) await this.#instance?.stop(drain, this.#hurried);
+    this.control.store.close();
+    await this.#privateRedis?.stop();
+  }
+}

@@ -1,0 +1,37 @@
+import { EventEmitter } from 'node:events';
+import type { Logger } from 'pino';
+import { formatDuration } from '../model/duration.ts';
+import type { Occurrence } from '../model/occurrence.ts';
+import { messageOf } from '../model/refusal.ts';
+
+export interface SchedulerEvents {
+  /** Each outcome that this process decided, whether or not the action ran here. */
+  finished: [Occurrence];
+}
+
+/** The way out for outcomes: one log line and one event each. */
+export class Announcer extends EventEmitter<SchedulerEvents> {
+  readonly #log: Logger;
+
+  constructor(log: Logger) {
+    super();
+    this.#log = log;
+  }
+
+  announce(occurrence: Occurrence): void {
+    const { id, outcome, failure, count, through } = occurrence;
+    if (failure) {
+      const level = outcome === 'skipped' || outcome === 'cancelled' ? 'warn' : 'error';
+      const stretch = through === undefined ? undefined : { count, through };
+      this.#log[level]({ id, outcome, ...failure, ...stretch }, `${id} ${outcome}`);
+    } else {
+      const took = Date.parse(occurrence.finishedAt!) - Date.parse(occurrence.startedAt!);
+      this.#log.info({ id, outcome, took: formatDuration(took) }, `${id} ${outcome}`);
+    }
+    try {
+      this.emit('finished', occurrence);
+    } catch (error) {
+      this.#log.error(`a listener for "finished" threw: ${messageOf(error)}`);
+    }
+  }
+}

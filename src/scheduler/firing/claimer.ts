@@ -1,0 +1,101 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { OVERLAP } from '../../model/failure.ts';
+import type { Verdict } from '../../model/occurrence.ts';
+import { ANSWERS, type ClaimReply, sendClaim } from '../../store/claim.ts';
+import { LOST } from '../decide.ts';
+import type { Context } from './context.ts';
+import { occurrenceOf, type Ticket } from './ticket.ts';
+
+const ASK_AGAIN_AFTER = 100;
+
+/** The right to start one occurrence, once. */
+export interface Grant {
+  ticket: Ticket;
+  sequence: number;
+  claimedAt: number;
+  /** By the monotonic clock. Later than this, it must not start. */
+  freshUntil: number;
+  confirmed: boolean;
+}
+
+export interface Claimed {
+  grants: Grant[];
+  /** To be loaded and decided again. */
+  again: Ticket[];
+  /** Every ticket that was not granted. */
+  others: Ticket[];
+}
+
+/** Sends claims, one at a time, and keeps asking with the same token until it knows the answer. */
+export class Claimer {
+  /** The last claim that was answered. */
+  sequence = 0;
+  readonly #context: Context;
+  #quorum = 0;
+  #givenUp = false;
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** At shutdown. Whatever an unanswered claim took is closed as `lost` when the lease ends. */
+  giveUp(): void {
+    this.#givenUp = true;
+  }
+
+  async claim(tickets: Ticket[]): Promise<Claimed> {
+    const claimed: Claimed = { grants: [], again: [], others: [] };
+    const sequence = this.sequence + 1;
+    const reply = await this.#ask(sequence, tickets);
+    if (!reply) return { ...claimed, others: tickets };
+    this.sequence = sequence;
+
+    const { answers, claimedAt, sentAt, confirmed } = reply;
+    for (const [index, ticket] of tickets.entries()) {
+      const answer = answers[index];
+      if (answer === ANSWERS.granted) {
+        const freshUntil = sentAt + Math.min(this.#freshness, ticket.request.closesAt - claimedAt);
+        claimed.grants.push({ ticket, sequence, claimedAt, freshUntil, confirmed });
+        continue;
+      }
+      claimed.others.push(ticket);
+      if (answer === ANSWERS.again) claimed.again.push(ticket);
+      const verdict = verdictOf(answer, ticket);
+      if (verdict) this.#context.announcer.announce(occurrenceOf(ticket, verdict, { finishedAt: claimedAt }));
+    }
+    return claimed;
+  }
+
+  /** Well inside the lease, so that nothing starts after others may have closed it as lost. */
+  get #freshness(): number {
+    return this.#context.lease / 3;
+  }
+
+  /** `sentAt` is no later than the moment at which the claim took effect. */
+  async #ask(sequence: number, tickets: Ticket[]): Promise<(ClaimReply & { sentAt: number }) | undefined> {
+    const { id, store, complaints } = this.#context;
+    const claim = { instance: id, sequence, requests: tickets.map(({ request }) => request) };
+    const firstSentAt = performance.now();
+    while (!this.#givenUp) {
+      const sendingAt = performance.now();
+      try {
+        const reply = await sendClaim(store, claim, this.#quorum);
+        const sentAt = reply.replayed ? firstSentAt : sendingAt;
+        this.#quorum = reply.quorum;
+        const worthConfirming =
+          reply.answers.includes(ANSWERS.granted) && performance.now() < sentAt + this.#freshness;
+        if (reply.confirmed || !worthConfirming) return { ...reply, sentAt };
+      } catch (error) {
+        complaints.make(error);
+        await sleep(ASK_AGAIN_AFTER);
+      }
+    }
+    return undefined;
+  }
+}
+
+function verdictOf(answer: string | undefined, ticket: Ticket): Verdict | undefined {
+  if (answer === ANSWERS.recorded) return ticket.verdict;
+  if (answer === ANSWERS.overlap) return { outcome: 'skipped', failure: OVERLAP };
+  return answer === ANSWERS.reset ? LOST : undefined;
+}

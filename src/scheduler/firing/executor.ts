@@ -1,0 +1,123 @@
+import type { Actions } from '../../actions/actions.ts';
+import type { Run } from '../../actions/kind.ts';
+import type { Action } from '../../actions/kinds.ts';
+import { type StopCause, stopped } from '../../actions/stop.ts';
+import type { Ending } from '../../model/occurrence.ts';
+import type { Clock } from '../../store/clock.ts';
+import { tooLate } from '../decide.ts';
+import type { Grant } from './claimer.ts';
+
+// Starts are paced: this many at once, one more for each that finishes, and a fresh allowance at every beat.
+// So a quick receiver is served over a few reused connections, and a slow one still gets thousands a second.
+const ALLOWANCE = 64;
+const BEAT = 10;
+
+export interface Execution {
+  grant: Grant;
+  run: Run;
+  /** Absent until the action starts. */
+  startedAt?: number;
+}
+
+export interface ExecutorListeners {
+  onEnd: (execution: Execution, ending: Ending) => void;
+  /** Few grants are left to start, so it is time to claim more. */
+  onHungry: () => void;
+}
+
+/** Starts granted occurrences, each at most once, and only while its claim is fresh. */
+export class Executor {
+  /** From the grant to the ending, by id. */
+  readonly inHand = new Map<string, Execution>();
+  readonly #actions: Actions;
+  readonly #clock: Clock;
+  readonly #listeners: ExecutorListeners;
+  readonly #reserve: number;
+  readonly #queue: Execution[] = [];
+  #beat: { allowance: number } | undefined;
+  #onIdle: (() => void)[] = [];
+
+  /** It is hungry while fewer than `reserve` grants wait to start. */
+  constructor(actions: Actions, clock: Clock, reserve: number, listeners: ExecutorListeners) {
+    this.#actions = actions;
+    this.#clock = clock;
+    this.#reserve = reserve;
+    this.#listeners = listeners;
+  }
+
+  get hungry(): boolean {
+    return this.#queue.length < this.#reserve;
+  }
+
+  accept(grants: Grant[]): void {
+    for (const grant of grants) {
+      const { request, row, manual, scheduledFor } = grant.ticket;
+      const key = manual?.origin.idempotencyKey ?? request.id;
+      const run = this.#actions.newRun({
+        key,
+        schedule: request.name,
+        scheduledFor,
+        timezone: row.definition.timezone,
+      });
+      const execution = { grant, run, startedAt: undefined };
+      this.inHand.set(request.id, execution);
+      this.#queue.push(execution);
+    }
+    this.#startWaiting();
+  }
+
+  stop(id: string, cause: StopCause): void {
+    this.inHand.get(id)?.run.stop.stop(cause);
+  }
+
+  idle(): Promise<void> {
+    return new Promise((resolve) => (this.inHand.size === 0 ? resolve() : this.#onIdle.push(resolve)));
+  }
+
+  #startWaiting(): void {
+    while (this.#queue.length > 0) {
+      const beat = (this.#beat ??= this.#newBeat());
+      if (beat.allowance === 0) return;
+      beat.allowance--;
+      void this.#execute(this.#queue.shift()!, beat);
+      if (this.#queue.length === this.#reserve - 1) this.#listeners.onHungry();
+    }
+  }
+
+  #newBeat(): { allowance: number } {
+    setTimeout(() => {
+      this.#beat = undefined;
+      this.#startWaiting();
+    }, BEAT);
+    return { allowance: ALLOWANCE };
+  }
+
+  async #execute(execution: Execution, beat: { allowance: number }): Promise<void> {
+    const ending = await (reasonNotToStart(execution) ?? this.#perform(execution));
+    this.inHand.delete(execution.grant.ticket.request.id);
+    this.#listeners.onEnd(execution, ending);
+    beat.allowance++;
+    this.#startWaiting();
+    if (this.inHand.size === 0) for (const resolve of this.#onIdle.splice(0)) resolve();
+  }
+
+  async #perform(execution: Execution): Promise<Ending> {
+    const { grant, run } = execution;
+    const { action, timeout, classify } = grant.ticket.row.definition;
+    execution.startedAt = Math.max(this.#clock.now(), grant.claimedAt);
+    const timer = setTimeout(
+      () => run.stop.stop({ code: 'timeout', after: timeout }),
+      grant.ticket.request.timeout,
+    );
+    const ending = await this.#actions.perform(action as Action, run, classify);
+    clearTimeout(timer);
+    return ending;
+  }
+}
+
+function reasonNotToStart({ grant, run }: Execution): Ending | undefined {
+  if (run.stop.cause) return stopped(run.stop.cause, 'none', 'it did not start');
+  if (!grant.confirmed) return tooLate('too few of the replicas of Redis confirmed its claim');
+  if (performance.now() < grant.freshUntil) return undefined;
+  return tooLate('its instance claimed it, but was held up until it was too late to start');
+}

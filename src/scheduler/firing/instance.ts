@@ -1,0 +1,84 @@
+import { hostname } from 'node:os';
+import { Actions } from '../../actions/actions.ts';
+import type { ActionSettings } from '../../actions/kind.ts';
+import type { Loop } from '../../process/loop.ts';
+import { VERSION } from '../../process/version.ts';
+import type { Context } from './context.ts';
+import { Pipeline } from './pipeline.ts';
+import { Planner } from './planner.ts';
+import { Presence } from './presence.ts';
+import { startSweeping } from './sweeper.ts';
+import { startTrimming } from './trimmer.ts';
+
+export interface InstanceOptions {
+  pools: string[];
+  concurrency: number;
+  maxRecords: number;
+  actions: ActionSettings;
+}
+
+/** The part of a process that fires schedules: it starts and stops the pieces, in the right order. */
+export class Instance {
+  readonly #context: Context;
+  readonly #options: InstanceOptions;
+  readonly #actions: Actions;
+  readonly #pipeline: Pipeline;
+  readonly #presence: Presence;
+  #planners: Planner[] = [];
+  #upkeep: Loop[] = [];
+
+  constructor(context: Context, options: InstanceOptions) {
+    const { pools, concurrency } = options;
+    this.#context = context;
+    this.#options = options;
+    this.#actions = new Actions(options.actions);
+    this.#pipeline = new Pipeline(context, {
+      actions: this.#actions,
+      concurrency,
+      whyMissed: (row, window): string => this.#presence.whyMissed(row, window),
+      onReplan: (): void => this.plan(),
+    });
+    this.#presence = new Presence(
+      context,
+      { host: hostname(), version: VERSION, pools, concurrency },
+      this.#pipeline,
+    );
+  }
+
+  get ready(): boolean {
+    return this.#presence.ready;
+  }
+
+  async start(): Promise<void> {
+    const [context, pipeline] = [this.#context, this.#pipeline];
+    await this.#presence.start();
+    this.#planners = this.#options.pools.map(
+      (pool) => new Planner(context, pool, (batch) => pipeline.take(pool, batch)),
+    );
+    this.#upkeep = [
+      ...startSweeping(context, pipeline, () => this.plan()),
+      startTrimming(context, this.#options.maxRecords, () => pipeline.room.hasClaimable),
+    ];
+  }
+
+  /** Plans now, and not at the next tick: something has just fallen due. */
+  plan(): void {
+    for (const planner of this.#planners) planner.wake();
+  }
+
+  /** Reads requests to cancel now, and not at the next renewal. */
+  checkIn(): void {
+    this.#presence.wake();
+  }
+
+  /** Stops claiming, keeps the lease while running actions finish, and cancels what is left after `drain`. */
+  async stop(drain: number, hurry: Promise<void>): Promise<void> {
+    this.#presence.draining = true;
+    await Promise.all([
+      ...this.#planners.map((planner) => planner.stop()),
+      ...this.#upkeep.map((loop) => loop.stop()),
+      this.#pipeline.stopClaiming().then(() => this.#pipeline.drain(drain, hurry)),
+    ]);
+    await Promise.all([this.#presence.stop(), this.#actions.close()]);
+  }
+}

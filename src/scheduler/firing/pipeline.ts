@@ -1,0 +1,138 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Actions } from '../../actions/actions.ts';
+import { SECOND } from '../../model/duration.ts';
+import { within } from '../../process/deadline.ts';
+import { Loop } from '../../process/loop.ts';
+import { OVERRUN } from '../../store/claim.ts';
+import { type Batch, handBack } from '../../store/due.ts';
+import type { Holdings } from '../../store/reap.ts';
+import type { WhyMissed } from '../decide.ts';
+import { Claimer } from './claimer.ts';
+import type { Context } from './context.ts';
+import { Executor } from './executor.ts';
+import { Intake } from './intake.ts';
+import { Settler } from './settler.ts';
+import type { Ticket } from './ticket.ts';
+import { WaitingRoom } from './waiting-room.ts';
+
+const CLAIM_SIZE = 250;
+/** With this many tickets in hand, an instance takes no further batch. */
+const MOST_WAITING = 150_000;
+/** At shutdown: for a claim's answer, for stopped actions to end, and for Redis to take the last outcomes. */
+const CLAIM_LIMIT = 2 * SECOND;
+const STOP_LIMIT = 7 * SECOND;
+const SETTLE_LIMIT = 5 * SECOND;
+
+/** An occurrence's way through one instance: intake, waiting room, claim, start, settle. */
+export class Pipeline {
+  readonly room: WaitingRoom;
+  readonly executor: Executor;
+  readonly #context: Context;
+  readonly #intake: Intake;
+  readonly #claimer: Claimer;
+  readonly #settler: Settler;
+  readonly #claiming: Loop;
+  readonly #onReplan: () => void;
+  #accepted = 0;
+  #open = true;
+
+  /** `onReplan` is called when something may be due again at once, as after a recorded stretch or an edit. */
+  constructor(
+    context: Context,
+    options: { actions: Actions; concurrency: number; whyMissed: WhyMissed; onReplan: () => void },
+  ) {
+    const { actions, concurrency, whyMissed, onReplan } = options;
+    const { clock } = context.store;
+    const wake = (): void => this.#claiming.wake();
+    this.#context = context;
+    this.#onReplan = onReplan;
+    this.#intake = new Intake(context, actions, whyMissed);
+    this.#claimer = new Claimer(context);
+    this.#settler = new Settler(context);
+    this.room = new WaitingRoom(clock, concurrency, wake);
+    this.executor = new Executor(actions, clock, CLAIM_SIZE, {
+      onHungry: wake,
+      onEnd: (execution, ending): void => {
+        this.#settler.add(execution, ending);
+        this.room.vacate(execution.grant.ticket);
+        if (this.room.hasDue && this.executor.hungry) wake();
+      },
+    });
+    this.#claiming = new Loop(SECOND, context.complaints, () => this.#claimSome());
+  }
+
+  /** Takes in a batch from BullMQ. */
+  async take(pool: string, batch: Batch): Promise<void> {
+    while (this.#open && this.room.backlog >= MOST_WAITING) await sleep(20);
+    const tickets = await this.#intake.load(pool, batch);
+    await this.#intake.warmUp(tickets);
+    if (this.#open) this.room.add(tickets);
+    else await handBack(this.#context.store, pool, batch.members);
+  }
+
+  /** Records those of some overdue members that can no longer start, in any pool. */
+  async closeOverdue(pool: string, members: string[]): Promise<void> {
+    const tickets = await this.#intake.load(pool, { members, through: this.#context.store.clock.now() });
+    if (this.#open) this.room.add(tickets.filter(({ verdict }) => verdict));
+  }
+
+  holdings(): Holdings {
+    const running = [...this.executor.inHand].map(
+      ([id, { grant }]) => [id, grant.claimedAt + grant.ticket.request.timeout + OVERRUN] as const,
+    );
+    return {
+      instance: this.#context.id,
+      sequence: this.#accepted,
+      running: Object.fromEntries(running),
+      unsettled: this.#settler.ids,
+    };
+  }
+
+  /** Gives what is unclaimed back to the other instances. */
+  async stopClaiming(): Promise<void> {
+    this.#open = false;
+    const stopped = this.#claiming.stop();
+    await this.#handBack(this.room.clear()).catch(this.#context.complaints.make);
+    await within(CLAIM_LIMIT, stopped);
+    this.#claimer.giveUp();
+  }
+
+  /** Lets running actions finish for up to `limit`, or until `hurry`; stops the rest; and settles. */
+  async drain(limit: number, hurry: Promise<void>): Promise<void> {
+    await within(limit, Promise.race([this.executor.idle(), hurry]));
+    for (const id of this.executor.inHand.keys()) this.executor.stop(id, { code: 'shutdown' });
+    await within(STOP_LIMIT, this.executor.idle());
+    const deadline = performance.now() + SETTLE_LIMIT;
+    while (this.#settler.size > 0 && performance.now() < deadline) {
+      await within(deadline - performance.now(), this.#settler.flush());
+      if (this.#settler.size > 0) await sleep(100);
+    }
+    this.#settler.close();
+    const unsaved = this.#settler.size + this.executor.inHand.size;
+    if (unsaved > 0)
+      this.#context.log.error(
+        `the outcomes of ${unsaved} occurrences did not reach Redis, and will read "lost"`,
+      );
+  }
+
+  async #claimSome(): Promise<boolean> {
+    const tickets = this.executor.hungry ? this.room.take(CLAIM_SIZE) : [];
+    if (tickets.length === 0) return false;
+    // The last occurrence may have ended here without Redis knowing yet.
+    if (this.#settler.size > 0 && tickets.some(({ mayOverlap }) => mayOverlap)) await this.#settler.flush();
+    const { grants, again, others } = await this.#claimer.claim(tickets);
+    this.executor.accept(grants);
+    this.#accepted = this.#claimer.sequence;
+    for (const ticket of others) this.room.vacate(ticket);
+    await this.#handBack(again);
+    if (others.length > 0) this.#onReplan();
+    return true;
+  }
+
+  async #handBack(tickets: Ticket[]): Promise<void> {
+    for (const pool of new Set(tickets.map(({ request }) => request.pool))) {
+      const members = tickets.filter(({ request }) => request.pool === pool).map(({ member }) => member);
+      await handBack(this.#context.store, pool, members);
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import { SECOND } from '../../model/duration.ts';
+import { codeOf, messageOf, Refusal } from '../../model/refusal.ts';
+import { within } from '../../process/deadline.ts';
+import { Loop } from '../../process/loop.ts';
+import { BatchQueue } from '../../store/batches.ts';
+import { type Batch, planBatches } from '../../store/due.ts';
+import type { Context } from './context.ts';
+
+const PLAN = { lookahead: 5 * SECOND, size: 250, most: 8 };
+const INTERVAL = 200;
+
+/** Puts what falls due soon in one pool into BullMQ batches, and takes batches out. There is no leader. */
+export class Planner {
+  readonly #queue: BatchQueue;
+  readonly #loop: Loop;
+
+  constructor({ store, complaints, log }: Context, pool: string, take: (batch: Batch) => Promise<void>) {
+    this.#queue = new BatchQueue(store, pool, {
+      take: (batch) => take(batch).catch(complaints.make),
+      // Trouble with Redis itself is reported once, by the store; this would only repeat it in other words.
+      onError: (error) => log.debug({ code: codeOf(error) }, `BullMQ: ${messageOf(error)}`),
+    });
+    this.#loop = new Loop(INTERVAL, complaints, async () => {
+      const batches = await planBatches(store, { pool, ...PLAN });
+      if (batches.length === 0) return false;
+      await this.#queue.add(batches).catch((error: unknown) => {
+        throw new Refusal(
+          'unavailable',
+          `BullMQ did not take a batch, which will be planned again: ${messageOf(error)}`,
+        );
+      });
+      return batches.length === PLAN.most;
+    });
+  }
+
+  wake(): void {
+    this.#loop.wake();
+  }
+
+  async stop(): Promise<void> {
+    await within(SECOND, this.#loop.stop());
+    await this.#queue.close();
+  }
+}

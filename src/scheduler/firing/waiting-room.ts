@@ -1,0 +1,141 @@
+import type { Clock } from '../../store/clock.ts';
+import type { Ticket } from './ticket.ts';
+
+/** A target may fill at most nine tenths of the room that the others leave. */
+const TARGET_SHARE = 9;
+/** The lane of tickets that only record a verdict. */
+const VERDICTS = '';
+
+/** Holds tickets until they are due and there is room to start them. Nothing in it is claimed. */
+export class WaitingRoom {
+  /** When a due ticket was last left here for want of room. */
+  fullAt: number | undefined;
+  readonly #clock: Clock;
+  readonly #onDue: () => void;
+  readonly #tickets = new Map<string, Ticket>();
+  readonly #early = new Map<number, { tickets: Ticket[]; timer: NodeJS.Timeout }>();
+  /** Due tickets by target. Lanes take turns, so a crowd for one target holds up no other. */
+  readonly #lanes = new Map<string, Set<Ticket>>();
+  readonly #occupied = new Map<string, number>();
+  #free: number;
+
+  constructor(clock: Clock, concurrency: number, onDue: () => void) {
+    this.#clock = clock;
+    this.#free = concurrency;
+    this.#onDue = onDue;
+  }
+
+  get hasDue(): boolean {
+    return this.#lanes.size > 0;
+  }
+
+  /** Whether some ticket could be claimed right now. */
+  get hasClaimable(): boolean {
+    for (const target of this.#lanes.keys()) if (this.#hasRoom(target)) return true;
+    return false;
+  }
+
+  /** How many tickets wait for their time or their turn, not counting those that wait for room. */
+  get backlog(): number {
+    let backlog = this.#tickets.size;
+    for (const [target, lane] of this.#lanes) if (!this.#hasRoom(target)) backlog -= lane.size;
+    return backlog;
+  }
+
+  /** A newer ticket for the same member replaces the older. */
+  add(tickets: Ticket[]): void {
+    const now = this.#clock.now();
+    for (const ticket of tickets) {
+      const older = this.#tickets.get(ticket.member);
+      if (older) this.#leaveLane(older);
+      this.#tickets.set(ticket.member, ticket);
+      if (ticket.request.dueAt <= now) this.#enterLane(ticket);
+      else this.#wait(ticket.request.dueAt).push(ticket);
+    }
+    if (this.hasDue) this.#onDue();
+  }
+
+  /** Takes up to `most` due tickets, and reserves room for each until `vacate`. */
+  take(most: number): Ticket[] {
+    const taken: Ticket[] = [];
+    const share = Math.ceil(most / this.#lanes.size);
+    let turns = this.#lanes.size;
+    for (const [target, lane] of this.#lanes) {
+      if (turns-- === 0 || taken.length >= most) break;
+      const full = taken.length + share;
+      for (const ticket of lane) {
+        if (taken.length === full) break;
+        if (!this.#hasRoom(target)) {
+          this.fullAt = this.#clock.now();
+          break;
+        }
+        lane.delete(ticket);
+        this.#tickets.delete(ticket.member);
+        this.#occupy(target, 1);
+        taken.push(ticket);
+      }
+      this.#lanes.delete(target);
+      if (lane.size > 0) this.#lanes.set(target, lane);
+    }
+    return taken;
+  }
+
+  vacate({ target = VERDICTS }: Ticket): void {
+    this.#occupy(target, -1);
+  }
+
+  /** Empties the room. */
+  clear(): Ticket[] {
+    const tickets = [...this.#tickets.values()];
+    for (const { timer } of this.#early.values()) clearTimeout(timer);
+    for (const held of [this.#early, this.#tickets, this.#lanes]) held.clear();
+    return tickets;
+  }
+
+  #hasRoom(target: string): boolean {
+    return target === VERDICTS || (this.#occupied.get(target) ?? 0) < TARGET_SHARE * this.#free;
+  }
+
+  #occupy(target: string, change: number): void {
+    if (target === VERDICTS) return;
+    const count = (this.#occupied.get(target) ?? 0) + change;
+    if (count > 0) this.#occupied.set(target, count);
+    else this.#occupied.delete(target);
+    this.#free -= change;
+  }
+
+  #wait(dueAt: number): Ticket[] {
+    let group = this.#early.get(dueAt);
+    if (!group) {
+      group = { tickets: [], timer: setTimeout(() => this.#release(dueAt), dueAt - this.#clock.now()) };
+      this.#early.set(dueAt, group);
+    }
+    return group.tickets;
+  }
+
+  #release(dueAt: number): void {
+    const group = this.#early.get(dueAt)!;
+    const remaining = dueAt - this.#clock.now();
+    if (remaining > 0) {
+      group.timer = setTimeout(() => this.#release(dueAt), remaining);
+      return;
+    }
+    this.#early.delete(dueAt);
+    for (const ticket of group.tickets)
+      if (this.#tickets.get(ticket.member) === ticket) this.#enterLane(ticket);
+    this.#onDue();
+  }
+
+  #enterLane(ticket: Ticket): void {
+    const { target = VERDICTS } = ticket;
+    const lane = this.#lanes.get(target);
+    if (lane) lane.add(ticket);
+    else this.#lanes.set(target, new Set([ticket]));
+  }
+
+  #leaveLane(ticket: Ticket): void {
+    const { target = VERDICTS } = ticket;
+    const lane = this.#lanes.get(target);
+    if (lane?.delete(ticket) && lane.size === 0) this.#lanes.delete(target);
+  }
+}
