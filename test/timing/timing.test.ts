@@ -12,7 +12,10 @@ test.each([
   [{ every: '1h30m' }, ['01T01:30', '01T03:00', '01T04:30']],
   [{ every: '1h', startAt: '2027-01-02T00:10:00Z' }, ['02T00:10', '02T01:10', '02T02:10']],
   [{ every: '1h', startAt: '2020-01-01T00:10:00Z' }, ['01T00:10', '01T01:10', '01T02:10']],
-  [{ cron: '@daily', startAt: '2027-01-05T00:00:00Z', endAt: '2027-01-06T00:00:00Z' }, ['05T00:00', '06T00:00']],
+  [
+    { cron: '@daily', startAt: '2027-01-05T00:00:00Z', endAt: '2027-01-06T00:00:00Z' },
+    ['05T00:00', '06T00:00'],
+  ],
   [{ at: '2027-01-09T09:00:00Z' }, ['09T09:00']],
   [{ at: '2026-01-09T09:00:00Z' }, []],
   [{ every: '1s', enabled: false }, []],
@@ -31,9 +34,13 @@ test.each([
 });
 
 test('jitter is fixed by the name and spread below its limit', () => {
-  const amounts = Array.from({ length: 200 }, (_, index) => jitterOf({ name: `job-${index}`, jitter: '10s' }));
+  const amounts = Array.from({ length: 200 }, (_, index) =>
+    jitterOf({ name: `job-${index}`, jitter: '10s' }),
+  );
   expect(jitterOf({ name: 'job-7', jitter: '10s' })).toBe(amounts[7]);
-  expect(new Set(amounts.map((amount) => Math.floor(amount / 1000)))).toEqual(new Set([0, 1, 2, 3, 4, 5, 6, 7, 8, 9]));
+  expect(new Set(amounts.map((amount) => Math.floor(amount / 1000)))).toEqual(
+    new Set([0, 1, 2, 3, 4, 5, 6, 7, 8, 9]),
+  );
 });
 
 test.each([

@@ -1,0 +1,45 @@
+#!/bin/sh
+# Sets up a checkout for `npm start` (start) or `npm test` (test). It never runs for an installed package.
+set -eu
+cd "$(dirname "$0")/.."
+
+has() { command -v "$1" >/dev/null 2>&1; }
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+
+# install PROGRAM APT DNF APK BREW: the package's name for each manager.
+install() {
+  echo "setup: $1 is not installed; installing it with the system's package manager"
+  if has apt-get; then
+    [ -n "${updated:-}" ] || as_root apt-get update -qq
+    updated=1
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2" >/dev/null
+  elif has dnf; then
+    as_root dnf install -y -q "$3"
+  elif has apk; then
+    as_root apk add -q "$4"
+  elif has brew; then
+    brew install "$5"
+  else
+    echo "setup: found no package manager; install $1, then run this again" >&2
+    exit 1
+  fi
+}
+
+need() { has "$1" || install "$@"; }
+
+need_for_tests() {
+  need redis-server redis-server redis redis redis
+  need openssl openssl openssl openssl openssl
+}
+
+if [ "$1" = test ]; then
+  need_for_tests
+elif [ -z "${CRONCE_REDIS_URL:-}" ]; then
+  has valkey-server || need redis-server redis-server valkey redis redis
+fi
+
+if [ ! -f node_modules/.package-lock.json ] || [ -n "$(find package-lock.json -newer node_modules/.package-lock.json)" ]; then
+  echo "setup: installing dependencies"
+  npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error
+fi
+npm run --silent build

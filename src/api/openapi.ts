@@ -1,0 +1,54 @@
+import { STATUS_CODES } from 'node:http';
+import { OpenApiGeneratorV31, type RouteConfig } from '@asteasolutions/zod-to-openapi';
+import { z } from 'zod';
+import { VERSION } from '../process/version.ts';
+import { problem } from './replies.ts';
+import type { Route } from './route.ts';
+import { ROUTES } from './routes/index.ts';
+
+export function openApiDocument(): object {
+  const generator = new OpenApiGeneratorV31([
+    {
+      type: 'component',
+      componentType: 'securitySchemes',
+      name: 'token',
+      component: { type: 'http', scheme: 'bearer' },
+    },
+    ...ROUTES.map((route) => ({ type: 'route' as const, route: describe(route) })),
+  ]);
+  return generator.generateDocument({
+    openapi: '3.1.0',
+    info: { title: 'cronce', version: VERSION },
+    security: [{ token: [] }],
+  });
+}
+
+function describe({ method, path, role, summary, query, body, headers, replies }: Route): RouteConfig {
+  const parameter = /\{(\w+)\}/.exec(path)?.[1];
+  const headerFields = Object.entries(headers ?? {}).map(
+    ([name, meaning]) => [name, z.string().optional().describe(meaning)] as const,
+  );
+  const responses = Object.entries(replies).map(([status, schema]) => [
+    status,
+    { description: STATUS_CODES[status], content: schema ? { 'application/json': { schema } } : undefined },
+  ]);
+  return {
+    method,
+    path,
+    summary,
+    description: `Needs the role ${role}.`,
+    request: {
+      params: parameter ? z.object({ [parameter]: z.string() }) : undefined,
+      query,
+      headers: z.object(Object.fromEntries(headerFields)),
+      body: body && { content: { 'application/json': { schema: body } } },
+    },
+    responses: {
+      ...Object.fromEntries(responses),
+      default: {
+        description: 'A problem, as in RFC 9457',
+        content: { 'application/problem+json': { schema: problem } },
+      },
+    },
+  };
+}

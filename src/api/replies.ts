@@ -1,0 +1,156 @@
+import { z } from 'zod';
+import { CLASSES, EFFECTS } from '../model/failure.ts';
+import { type Occurrence, OUTCOMES, TRIGGERS } from '../model/occurrence.ts';
+import { CHANGE_TYPES, HEALTHS } from '../model/schedule.ts';
+import { ROLES, type Token } from '../model/token.ts';
+import type { ApplyResult } from '../scheduler/control/apply.ts';
+import type { Preview } from '../scheduler/control/preview.ts';
+import type { Upcoming } from '../scheduler/control/schedules.ts';
+import type { Status } from '../scheduler/control/status.ts';
+import type { ScheduleStatus } from '../scheduler/control/view.ts';
+import { scheduleFields } from '../scheduler/definition.ts';
+
+// The shapes of replies, for the OpenAPI document. `satisfies` keeps each in step with its type.
+
+const instant = z.iso.datetime();
+const names = z.array(z.string());
+
+export function page(item: z.ZodType): z.ZodType {
+  return z.strictObject({ items: z.array(item), nextCursor: z.string().nullable() });
+}
+
+const failure = z
+  .strictObject({
+    class: z.enum(CLASSES).describe('Will the next occurrence probably do better?'),
+    code: z.string(),
+    effect: z.enum(EFFECTS).describe('Is it safe to run by hand? Only if none'),
+    reason: z.string(),
+  })
+  .meta({ id: 'Failure' });
+
+export const occurrence = z
+  .strictObject({
+    id: z.string(),
+    schedule: z.string(),
+    revision: z.int(),
+    trigger: z.enum(TRIGGERS),
+    count: z.int().nullable(),
+    scheduledFor: instant,
+    through: instant.optional(),
+    startedAt: instant.optional(),
+    finishedAt: instant.optional(),
+    instance: z.string().optional(),
+    outcome: z.enum(OUTCOMES),
+    failure: failure.optional(),
+    result: z.record(z.string(), z.union([z.string(), z.number()])).optional(),
+    output: z.string().optional().describe('Only when one occurrence is read'),
+    requestedBy: z.string().optional(),
+    requestedAt: instant.optional(),
+    for: z.string().optional(),
+    idempotencyKey: z.string().optional(),
+    note: z.strictObject({ text: z.string(), by: z.string(), at: instant }).optional(),
+  })
+  .meta({ id: 'Occurrence' }) satisfies z.ZodType<Occurrence>;
+
+const scheduleStatus = z.object({
+  revision: z.int(),
+  source: z.string(),
+  createdAt: instant,
+  updatedAt: instant,
+  nextAt: instant.nullable(),
+  paused: z
+    .strictObject({ by: z.string(), since: instant, until: instant.optional(), note: z.string().optional() })
+    .nullable(),
+  health: z.enum(HEALTHS),
+  lastOccurrence: z.union([occurrence, z.null()]),
+  lastSuccessAt: instant.nullable(),
+}) satisfies z.ZodType<ScheduleStatus>;
+
+export const schedule = scheduleFields.extend(scheduleStatus.shape).meta({ id: 'Schedule' });
+
+export const change = z.strictObject({
+  type: z.enum(CHANGE_TYPES),
+  revision: z.int(),
+  by: z.string(),
+  at: instant,
+  definition: scheduleFields.optional(),
+  until: instant.optional(),
+  note: z.string().optional(),
+});
+
+export const applied = z.strictObject({
+  created: names,
+  updated: names,
+  unchanged: names,
+  deleted: names,
+  differences: z.record(
+    z.string(),
+    z.array(
+      z.strictObject({ field: z.string(), before: z.unknown().optional(), after: z.unknown().optional() }),
+    ),
+  ),
+}) satisfies z.ZodType<ApplyResult>;
+
+export const upcoming = z.strictObject({
+  schedule: z.string(),
+  scheduledFor: instant,
+  startsAt: instant,
+}) satisfies z.ZodType<Upcoming>;
+
+export const preview = z.strictObject({
+  description: z.string(),
+  times: z.array(instant),
+}) satisfies z.ZodType<Preview>;
+
+export const status = z.strictObject({
+  version: z.string(),
+  now: instant,
+  problems: names,
+  instances: z.array(
+    z.strictObject({
+      id: z.string(),
+      host: z.string(),
+      version: z.string(),
+      pools: names,
+      concurrency: z.int(),
+      running: z.int(),
+      startedAt: instant,
+      draining: z.boolean(),
+    }),
+  ),
+  unservedPools: names,
+  totals: z.strictObject({
+    schedules: z.int(),
+    health: z.record(z.enum(HEALTHS), z.int()),
+    occurrences: z.record(z.enum(OUTCOMES), z.int()),
+    overdue: z.int(),
+  }),
+  store: z.strictObject({
+    version: z.string(),
+    durability: z.enum(['synced', 'append-only', 'snapshots']),
+    evictionPolicy: z.string(),
+    usedMemory: z.number(),
+    maxMemory: z.number(),
+    replicas: z.int(),
+    replicasOnline: z.int(),
+    format: z.int(),
+    lastResetAt: instant.nullable(),
+  }),
+}) satisfies z.ZodType<Status>;
+
+export const token = z.strictObject({
+  name: z.string(),
+  role: z.enum(ROLES),
+  createdAt: instant,
+  createdBy: z.string(),
+}) satisfies z.ZodType<Token>;
+
+export const problem = z
+  .strictObject({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    detail: z.string(),
+    errors: z.array(z.strictObject({ field: z.string(), message: z.string() })).optional(),
+  })
+  .meta({ id: 'Problem' });

@@ -1,0 +1,6 @@
+import type { Route } from '../route.ts';
+import { occurrenceRoutes } from './occurrences.ts';
+import { scheduleRoutes } from './schedules.ts';
+import { systemRoutes } from './system.ts';
+
+export const ROUTES: Route[] = [...scheduleRoutes, ...occurrenceRoutes, ...systemRoutes];

@@ -1,0 +1,54 @@
+import { noteRequest, occurrenceQuery, runRequest } from '../../scheduler/control/requests.ts';
+import * as reply from '../replies.ts';
+import type { Route } from '../route.ts';
+
+export const occurrenceRoutes: Route[] = [
+  {
+    method: 'post',
+    path: '/v1/schedules/{name}/run',
+    role: 'operator',
+    summary: 'Run a schedule once, now',
+    body: runRequest,
+    headers: { 'Idempotency-Key': 'Requests with one key are one run' },
+    replies: { 202: reply.occurrence },
+    handle: ({ control, context, target, body, caller }) =>
+      control.occurrences.run(target, body, {
+        by: caller.name,
+        key: context.req.header('idempotency-key') || undefined,
+      }),
+  },
+  {
+    method: 'get',
+    path: '/v1/occurrences',
+    role: 'viewer',
+    summary: 'List occurrences, newest first',
+    query: occurrenceQuery,
+    replies: { 200: reply.page(reply.occurrence) },
+    handle: ({ control, query }) => control.occurrences.list(query),
+  },
+  {
+    method: 'get',
+    path: '/v1/occurrences/{id}',
+    role: 'viewer',
+    summary: 'Read an occurrence with its output',
+    replies: { 200: reply.occurrence },
+    handle: ({ control, target }) => control.occurrences.get(target),
+  },
+  {
+    method: 'post',
+    path: '/v1/occurrences/{id}/cancel',
+    role: 'operator',
+    summary: 'Stop an occurrence, wherever it runs',
+    replies: { 202: reply.occurrence },
+    handle: ({ control, target, caller }) => control.occurrences.cancel(target, caller.name),
+  },
+  {
+    method: 'post',
+    path: '/v1/occurrences/{id}/note',
+    role: 'operator',
+    summary: "Set an occurrence's note",
+    body: noteRequest,
+    replies: { 200: reply.occurrence },
+    handle: ({ control, target, body, caller }) => control.occurrences.note(target, body, caller.name),
+  },
+];

@@ -1,0 +1,149 @@
+import type { Context } from 'hono';
+import { hideCredentials } from '../../actions/credentials.ts';
+import { LIMITS } from '../../model/limits.ts';
+import { refuseFields } from '../../model/refusal.ts';
+import type { Caller } from '../../model/token.ts';
+import {
+  applyRequest,
+  pageQuery,
+  pauseRequest,
+  resumeRequest,
+  scheduleQuery,
+} from '../../scheduler/control/requests.ts';
+import type { Precondition } from '../../scheduler/control/schedules.ts';
+import { definitionIn, type ScheduleView } from '../../scheduler/control/view.ts';
+import { type Schedule, scheduleFields } from '../../scheduler/definition.ts';
+import * as reply from '../replies.ts';
+import type { Call, Route } from '../route.ts';
+
+const IF_MATCH = { 'If-Match': 'The ETag that was read: refuses with 412 if the revision is another by now' };
+
+export const scheduleRoutes: Route[] = [
+  {
+    method: 'get',
+    path: '/v1/schedules',
+    role: 'viewer',
+    summary: 'List schedules',
+    query: scheduleQuery,
+    replies: { 200: reply.page(reply.schedule) },
+    async handle({ control, query, caller }): Promise<object> {
+      const page = await control.schedules.list(query);
+      return { ...page, items: page.items.map((schedule) => visibleTo(caller, schedule)) };
+    },
+  },
+  {
+    method: 'get',
+    path: '/v1/schedules/{name}',
+    role: 'viewer',
+    summary: 'Read a schedule',
+    replies: { 200: reply.schedule },
+    handle: async (call) => present(call, await call.control.schedules.get(call.target)),
+  },
+  {
+    method: 'put',
+    path: '/v1/schedules/{name}',
+    role: 'admin',
+    summary: 'Register or replace a schedule',
+    body: scheduleFields.partial({ name: true }),
+    headers: { ...IF_MATCH, 'If-None-Match': '* refuses with 412 if the schedule exists' },
+    replies: { 200: reply.schedule, 201: reply.schedule },
+    async handle(call): Promise<object> {
+      const { control, context, target: name, body, author } = call;
+      if (body.name !== undefined && body.name !== name) {
+        throw refuseFields([{ field: 'name', message: `differs from the name in the path, "${name}"` }]);
+      }
+      const { created, schedule } = await control.schedules.put(
+        { ...definitionIn(body), name },
+        author,
+        preconditionOf(context),
+      );
+      if (created) context.status(201);
+      return present(call, schedule);
+    },
+  },
+  {
+    method: 'delete',
+    path: '/v1/schedules/{name}',
+    role: 'admin',
+    summary: 'Delete a schedule, and keep its history',
+    headers: IF_MATCH,
+    replies: { 204: null },
+    handle: ({ control, context, target, caller }) =>
+      control.schedules.remove(target, caller.name, preconditionOf(context)),
+  },
+  {
+    method: 'get',
+    path: '/v1/schedules/{name}/changes',
+    role: 'viewer',
+    summary: "List a schedule's revisions and pauses, newest first",
+    query: pageQuery,
+    replies: { 200: reply.page(reply.change) },
+    async handle({ control, target, query, caller }): Promise<object> {
+      const page = await control.schedules.changes(target, query);
+      const items = page.items.map((change) => ({
+        ...change,
+        definition: change.definition && visibleTo(caller, change.definition),
+      }));
+      return { ...page, items };
+    },
+  },
+  {
+    method: 'post',
+    path: '/v1/schedules/{name}/pause',
+    role: 'operator',
+    summary: 'Pause a schedule',
+    body: pauseRequest,
+    replies: { 200: reply.schedule },
+    handle: async (call) =>
+      present(call, await call.control.schedules.pause(call.target, call.body, call.caller.name)),
+  },
+  {
+    method: 'post',
+    path: '/v1/schedules/{name}/resume',
+    role: 'operator',
+    summary: 'Resume a schedule',
+    body: resumeRequest,
+    replies: { 200: reply.schedule },
+    handle: async (call) =>
+      present(call, await call.control.schedules.resume(call.target, call.body, call.caller.name)),
+  },
+  {
+    method: 'post',
+    path: '/v1/apply',
+    role: 'admin',
+    summary: 'Register many schedules: all or none',
+    body: applyRequest.safeExtend({ schedules: scheduleFields.array().max(LIMITS.schedules) as never }),
+    bodyLimit: LIMITS.file,
+    replies: { 200: reply.applied },
+    handle: ({ control, body, author }) => control.schedules.apply(body, author),
+  },
+  {
+    method: 'get',
+    path: '/v1/upcoming',
+    role: 'viewer',
+    summary: "List each schedule's next occurrence, soonest first",
+    query: pageQuery,
+    replies: { 200: reply.page(reply.upcoming) },
+    handle: ({ control, query }) => control.schedules.upcoming(query),
+  },
+];
+
+export function visibleTo<Visible extends Schedule>({ role }: Caller, schedule: Visible): Visible {
+  return role === 'admin' ? schedule : { ...schedule, action: hideCredentials(schedule.action) };
+}
+
+function present({ context, caller }: Call, schedule: ScheduleView): ScheduleView {
+  context.header('etag', `"${schedule.revision}"`);
+  return visibleTo(caller, schedule);
+}
+
+function preconditionOf({ req }: Context): Precondition {
+  const [match, noneMatch] = [req.header('if-match'), req.header('if-none-match')];
+  // Proxies that compress turn a tag into a weak one, W/"3".
+  const lists = (tags: string, revision: number | undefined): boolean =>
+    revision !== undefined &&
+    tags.split(',').some((tag) => ['*', String(revision)].includes(tag.replace(/W\/|["\s]/g, '')));
+  return (revision) =>
+    (match === undefined || lists(match, revision)) &&
+    (noneMatch === undefined || !lists(noneMatch, revision));
+}

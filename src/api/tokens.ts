@@ -1,0 +1,59 @@
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { check } from '../model/check.ts';
+import { toIso } from '../model/occurrence.ts';
+import { Refusal } from '../model/refusal.ts';
+import type { Caller, Token } from '../model/token.ts';
+import { tokenRequest } from '../scheduler/control/requests.ts';
+import type { Store } from '../store/store.ts';
+import { addToken, readTokens, removeToken } from '../store/tokens.ts';
+
+/** Whoever holds the instance's own token. */
+const ROOT: Caller = { name: 'admin', role: 'admin' };
+
+export function generateToken(): string {
+  return `cronce_${randomBytes(24).toString('base64url')}`;
+}
+
+/** A token has 192 random bits, so a fast hash is enough. */
+function digest(secret: string): Buffer {
+  return createHash('sha256').update(secret).digest();
+}
+
+/** The instance's own token, and named ones that are stored as hashes. */
+export class Tokens {
+  readonly #store: Store;
+  readonly #root: Buffer;
+
+  constructor(store: Store, rootToken: string) {
+    if (!/^[\x21-\x7e]+$/.test(rootToken))
+      throw new Refusal('invalid', 'the token must be printable ASCII with no spaces');
+    this.#store = store;
+    this.#root = digest(rootToken);
+  }
+
+  /** Only digests are compared or looked up, so timing tells nothing about a token. */
+  async identify(secret: string): Promise<Caller | undefined> {
+    const given = digest(secret);
+    if (timingSafeEqual(given, this.#root)) return ROOT;
+    return (await readTokens(this.#store, given.toString('hex')))[0];
+  }
+
+  /** The only time that the secret is shown. */
+  async create(input: unknown, by: string): Promise<Token & { token: string }> {
+    const token = { ...check(tokenRequest, input), createdAt: toIso(this.#store.clock.now()), createdBy: by };
+    const secret = generateToken();
+    if (token.name === ROOT.name || !(await addToken(this.#store, digest(secret).toString('hex'), token))) {
+      throw new Refusal('conflict', `a token named "${token.name}" exists already`);
+    }
+    return { ...token, token: secret };
+  }
+
+  async list(): Promise<Token[]> {
+    return (await readTokens(this.#store)).toSorted((a, b) => a.name.localeCompare(b.name));
+  }
+
+  async revoke(name: string): Promise<void> {
+    if (!(await removeToken(this.#store, name)))
+      throw new Refusal('not_found', `there is no token named "${name}"`);
+  }
+}

@@ -1,0 +1,38 @@
+import { styleText } from 'node:util';
+import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
+import { printable } from './terminal.ts';
+
+/** Lines that wait for a reader who has stopped reading are dropped past this. */
+const MOST_BUFFERED = 64 * 1024 * 1024;
+
+interface Line {
+  msg: string;
+  class?: string;
+  code?: string;
+  effect?: string;
+  reason?: string;
+  count?: number | null;
+  took?: string;
+}
+
+/** Readable lines on a terminal, JSON anywhere else. */
+export async function openLog(level: string): Promise<Logger> {
+  const options = { level, base: undefined, timestamp: stdTimeFunctions.isoTime };
+  if (!process.stdout.isTTY) {
+    const formatters = { level: (label: string): object => ({ level: label }) };
+    return pino({ ...options, formatters }, destination({ sync: false, maxLength: MOST_BUFFERED }));
+  }
+  const { default: pretty } = await import('pino-pretty');
+  const messageFormat = (line: object): string => readable(line as Line);
+  return pino(
+    options,
+    pretty({ sync: true, translateTime: 'SYS:HH:MM:ss', include: 'time,level,stack', messageFormat }),
+  );
+}
+
+function readable({ msg, class: failureClass, code, effect, reason, count, took }: Line): string {
+  if (took) return `${msg} in ${took}`;
+  if (!reason) return printable(msg);
+  const stretch = count === undefined ? '' : ` (${count ?? 'over 10,000'} occurrences)`;
+  return `${msg}${stretch}: ${printable(reason)} ${styleText('dim', `[${code}, ${failureClass}, effect ${effect}]`)}`;
+}

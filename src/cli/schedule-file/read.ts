@@ -1,0 +1,89 @@
+import { basename } from 'node:path';
+import { z } from 'zod';
+import { examine, type Path, type Problem, toFieldError } from '../../model/check.ts';
+import { describeFieldError, Refusal } from '../../model/refusal.ts';
+import { type Schedule, scheduleListSchema } from '../../scheduler/definition.ts';
+import { readText } from '../read-text.ts';
+import { outlineSchema } from './schema.ts';
+import { YamlFile } from './yaml.ts';
+
+const MOST_REPORTED = 20;
+const BOOLEANS: Record<string, boolean> = {
+  yes: true,
+  on: true,
+  true: true,
+  no: false,
+  off: false,
+  false: false,
+};
+const schedulesSchema = z.object({ schedules: scheduleListSchema });
+
+type Fields = Record<PropertyKey, unknown>;
+
+export interface ScheduleFile {
+  source: string;
+  schedules: Schedule[];
+}
+
+/** Reads a file whole, or refuses it whole with the line, the field and the cause of each mistake. */
+export async function readScheduleFile(path: string): Promise<ScheduleFile> {
+  return parseScheduleFile(path, await readText(path));
+}
+
+export function parseScheduleFile(path: string, text: string): ScheduleFile {
+  const file = new YamlFile(path, text);
+  if (!isFields(file.value))
+    throw new Refusal('invalid', `${path}:1: the file must have a list named "schedules" at its top level`);
+  // Fields named x-… are a home for anchors.
+  const top = Object.fromEntries(Object.entries(file.value).filter(([key]) => !key.startsWith('x-')));
+  const outline = checkAsTyped(file, outlineSchema, top);
+  const merged = outline.schedules.map((schedule) =>
+    isFields(schedule) ? { ...(top.defaults as Fields), ...schedule } : schedule,
+  );
+  const { schedules } = checkAsTyped(file, schedulesSchema, { schedules: merged });
+  return { source: outline.source ?? basename(path), schedules };
+}
+
+/** YAML guesses types, and the schema knows them: where they disagree, the value is read again as it was typed. */
+function checkAsTyped<Schema extends z.ZodType>(
+  file: YamlFile,
+  schema: Schema,
+  value: Fields,
+): z.output<Schema> {
+  for (;;) {
+    const { data, problems } = examine(schema, value);
+    if (problems.length === 0) return data!;
+    if (problems.filter((problem) => reread(file, value, problem)).length === 0)
+      throw refuse(file, value, problems);
+  }
+}
+
+function reread(file: YamlFile, root: Fields, { path, expected }: Problem): boolean {
+  const [parent, key, typed] = [valueAt(root, path.slice(0, -1)), path.at(-1)!, file.typedAt(path)];
+  if (!expected || typed === undefined || typeof parent !== 'object' || parent === null) return false;
+  const fields = parent as Fields;
+  const before = fields[key];
+  if (expected === 'string' && (before !== null || typed === '')) fields[key] = typed;
+  else if (expected === 'boolean' && typed.toLowerCase() in BOOLEANS)
+    fields[key] = BOOLEANS[typed.toLowerCase()];
+  else if (before === null && !Array.isArray(parent) && expected !== 'boolean') delete fields[key];
+  return fields[key] !== before;
+}
+
+function refuse(file: YamlFile, root: Fields, problems: Problem[]): Refusal {
+  const lines = problems.slice(0, MOST_REPORTED).map((problem) => {
+    const unquoted = problem.expected === 'string' && isFields(valueAt(root, problem.path));
+    const advice = unquoted ? '; add quotes if it starts with "{" or holds ": "' : '';
+    return `${file.placeOf(problem.path)}: ${describeFieldError(toFieldError(problem))}${advice}`;
+  });
+  if (problems.length > lines.length) lines.push(`and ${problems.length - lines.length} more`);
+  return new Refusal('invalid', lines.join('\n'));
+}
+
+function valueAt(root: unknown, path: Path): unknown {
+  return path.reduce<unknown>((value, key) => (value as Fields | undefined)?.[key], root);
+}
+
+function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

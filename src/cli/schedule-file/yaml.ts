@@ -1,0 +1,139 @@
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Node,
+  parseAllDocuments,
+  visit,
+} from 'yaml';
+import type { Path } from '../../model/check.ts';
+import { LIMITS } from '../../model/limits.ts';
+import { messageOf, Refusal } from '../../model/refusal.ts';
+
+/** A value that starts with a sign that YAML takes for its own. */
+const NEEDS_QUOTES = /^[\s-]*(\w[\w-]*): +([*@`%].*?)\s*$/;
+
+/** A YAML or JSON file that can say where each of its values was written, and how. */
+export class YamlFile {
+  readonly value: unknown;
+  readonly #name: string;
+  readonly #text: string;
+  readonly #lines = new LineCounter();
+  readonly #document: Document;
+
+  constructor(name: string, text: string) {
+    this.#name = name;
+    this.#text = text.replace(/\r\n?/g, '\n');
+    const documents = parseAllDocuments(this.#text, {
+      lineCounter: this.#lines,
+      merge: true,
+      prettyErrors: false,
+      logLevel: 'error',
+    });
+    const [document, second] = documents.filter(
+      ({ contents, errors }) => errors.length > 0 || !isBlank(contents),
+    );
+    if (!document)
+      throw new Refusal('invalid', `${name}: the file is empty; it needs a list named "schedules"`);
+    // A warning is of a tag such as !secret, which would be dropped in silence.
+    const [error] = [...document.errors, ...document.warnings];
+    if (error) throw this.#refuse(error.pos[0], error.message);
+    if (second)
+      throw this.#refuse(
+        second.range[0],
+        'a second YAML document starts here; put all schedules in one list',
+      );
+    this.#document = document;
+    this.value = this.#build();
+  }
+
+  /** As `file:line`, for the deepest part of the path that the file has. */
+  placeOf(path: Path): string {
+    return this.#place(this.#find(path).offset);
+  }
+
+  /** A scalar as it was typed, such as `007` or `no`. */
+  typedAt(path: Path): string | undefined {
+    const { node } = this.#find(path);
+    return isScalar(node) ? node.source : undefined;
+  }
+
+  #build(): unknown {
+    try {
+      return this.#document.toJS({ maxAliasCount: LIMITS.aliases });
+    } catch (error) {
+      const unresolved = /^Unresolved alias.*: (.*)$/.exec(messageOf(error))?.[1];
+      let offset = 0;
+      visit(this.#document, {
+        Alias: (_, alias) =>
+          alias.source === unresolved ? ((offset = alias.range![0]), visit.BREAK) : undefined,
+      });
+      const excessive = /Excessive alias/.test(messageOf(error));
+      throw this.#refuse(
+        offset,
+        excessive ? `aliases repeat one part more than ${LIMITS.aliases} times` : messageOf(error),
+      );
+    }
+  }
+
+  #find(path: Path): { node: unknown; offset: number } {
+    let node: unknown = this.#document.contents;
+    let offset = 0;
+    for (const key of path) {
+      const child = this.#child(node, key);
+      if (!child) return { node: undefined, offset };
+      node = this.#resolve(child.value);
+      offset = child.place.range?.[0] ?? offset;
+    }
+    return { node, offset };
+  }
+
+  #child(parent: unknown, key: PropertyKey): { value: unknown; place: Node } | undefined {
+    if (isSeq(parent)) {
+      const item = parent.items[key as number];
+      return isNode(item) ? { value: item, place: item } : undefined;
+    }
+    if (!isMap(parent)) return undefined;
+    const named = (name: PropertyKey): (typeof parent.items)[number] | undefined =>
+      parent.items.find(
+        (pair) => isScalar(pair.key) && (pair.key.source === name || pair.key.value === name),
+      );
+    const pair = named(key);
+    if (pair) return { value: pair.value, place: pair.key as Node };
+    const merged = this.#resolve(named('<<')?.value);
+    return (isSeq(merged) ? merged.items : [merged])
+      .map((from) => this.#child(this.#resolve(from), key))
+      .find(Boolean);
+  }
+
+  readonly #targets = new Map<string, unknown>();
+
+  /** Remembered by name, since each look-up walks the whole document. */
+  #resolve(node: unknown): unknown {
+    if (!isAlias(node)) return node;
+    if (!this.#targets.has(node.source)) this.#targets.set(node.source, node.resolve(this.#document));
+    return this.#targets.get(node.source);
+  }
+
+  #place(offset: number): string {
+    return `${this.#name}:${this.#lines.linePos(offset).line}`;
+  }
+
+  #refuse(offset: number, cause: string): Refusal {
+    const line = this.#text.slice(this.#text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)[0]!;
+    const [, field, value] = NEEDS_QUOTES.exec(line) ?? /\b(cron): +([*@][^,}]*?)\s*[,}]/.exec(line) ?? [];
+    const advice =
+      value && !/^\*\w+$/.test(value)
+        ? `${field}: YAML cannot read a value that starts with "${value[0]}"; add quotes, as in ${field}: "${value}"`
+        : cause;
+    return new Refusal('invalid', `${this.#place(offset)}: ${advice}`);
+  }
+}
+
+function isBlank(contents: unknown): boolean {
+  return contents === null || (isScalar(contents) && contents.value === null);
+}
