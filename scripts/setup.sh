@@ -30,9 +30,24 @@ need() { has "$1" || install "$@"; }
 need_for_tests() {
   need redis-server redis-server redis redis redis
   need openssl openssl openssl openssl openssl
+  need faketime faketime libfaketime libfaketime libfaketime
+  need nats-server nats-server nats-server nats-server nats-server
+  ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || install PostgreSQL postgresql postgresql-server postgresql postgresql
+  has valkey-server || install_valkey
+}
+
+# Debian has Valkey from version 13 on. Before that it comes from conda-forge, into this checkout.
+install_valkey() {
+  if has micromamba; then
+    echo "setup: valkey-server is not installed; installing it into .tools"
+    micromamba create -q -y -p "$PWD/.tools" -c conda-forge valkey-server >/dev/null
+  else
+    install valkey-server valkey-server valkey valkey valkey
+  fi
 }
 
 if [ "$1" = test ]; then
+  PATH="$PATH:/usr/sbin:$PWD/.tools/bin"
   need_for_tests
 elif [ -z "${CRONCE_REDIS_URL:-}" ]; then
   has valkey-server || need redis-server redis-server valkey redis redis

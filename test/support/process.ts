@@ -2,6 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+
+// Where scripts/setup.sh puts programs.
+process.env.PATH += `:/usr/sbin:${fileURLToPath(new URL('../../.tools/bin', import.meta.url))}`;
 
 // Below the range that the system hands out, so that no outgoing connection takes one while its server is down.
 let nextPort = 10_000 + (process.pid % 100) * 200;

@@ -1,0 +1,144 @@
+import { randomUUID } from 'node:crypto';
+import { eventually, untilPast } from '../../support/wait.ts';
+import { HARMS, POINTS } from './member.ts';
+import { MISTREATMENTS } from './proxy.ts';
+import { failOver } from './stores.ts';
+
+const lasting = (length) => untilPast(Date.now() + length);
+/** Shorter than a window, longer than one, longer than a claim stays fresh, and longer than a lease. */
+const LENGTHS = [700, 700, 1200, 2500, 6000];
+
+/**
+ * Each fault occupies a `member` or the `store` while it lasts. It resolves to false if it found nothing to harm.
+ * `pick` takes a seeded choice from a list, and is called before anything is awaited.
+ */
+export const FAULTS = {
+  'a process is killed, frozen or blocked': {
+    on: 'member',
+    weight: 6,
+    inflict: ({ member, pick }) => member.harm(pick(POINTS), pick(HARMS), pick(LENGTHS)),
+  },
+  'a process is restarted': { on: 'member', weight: 1, inflict: ({ member }) => member.restart('SIGTERM') },
+  "a process's clock steps": {
+    on: 'member',
+    weight: 1,
+    inflict: ({ member, pick }) => member.setClock(pick([-600, -180, -3, 0, 3, 180, 600]) * 1000),
+  },
+  'a command or its reply is dropped, delayed or doubled': {
+    on: 'member',
+    weight: 8,
+    needs: 'port',
+    inflict({ member: { proxy }, pick }) {
+      const frequent = [...proxy.seen].filter((label) =>
+        /claim|settle|plan|load|renew|overdue|reap|trim|bullmq|bzpopmin/.test(label),
+      );
+      return proxy.trap(
+        pick(['cronce claim', 'cronce settle', pick(frequent), pick(frequent)]),
+        pick(MISTREATMENTS),
+        pick(LENGTHS),
+        2500,
+      );
+    },
+  },
+  'connections are cut': {
+    on: 'store',
+    weight: 1,
+    inflict: async ({ world }) =>
+      void (await (await world.store.primary()).admin.client('KILL', 'TYPE', 'normal')),
+  },
+  'the network goes silent': {
+    on: 'member',
+    weight: 1,
+    needs: 'port',
+    inflict: ({ member, pick }) => lasting(pick(LENGTHS)).then(member.proxy.silence()),
+  },
+  'changes race a due instant': { on: 'changes', weight: 3, inflict: raceChanges },
+  'Redis is full': {
+    on: 'store',
+    weight: 0.5,
+    async inflict({ world, pick }) {
+      const length = pick(LENGTHS);
+      const { admin } = await world.store.primary();
+      await admin.config('SET', 'maxmemory', '1');
+      await lasting(length);
+      await eventually(() => admin.config('SET', 'maxmemory', '0'));
+    },
+  },
+  'Redis is killed': {
+    on: 'store',
+    weight: 0.7,
+    needs: 'port',
+    async inflict({ world, pick }) {
+      const [age, downtime] = [pick([0, 400, 1100, 4000]), pick([0, 0, 2000])];
+      await restoreSnapshot(
+        world,
+        () => lasting(age),
+        () => lasting(downtime),
+      );
+      await world.firing();
+    },
+  },
+  'the primary fails over': {
+    on: 'store',
+    weight: 0.7,
+    needs: 'replicas',
+    async inflict({ world }) {
+      world.forgetful = true;
+      await failOver(world.store);
+      await world.firing();
+    },
+  },
+  "Redis's clock steps": {
+    on: 'store',
+    weight: 2,
+    needs: 'stepClock',
+    async inflict({ world, pick }) {
+      await world.store.stepClock(pick([-8, -3, -1, 1, 3, 120]));
+      await world.firing();
+    },
+  },
+};
+
+/** Kills Redis. One that has only snapshots comes back as it was before `meanwhile`. */
+export async function restoreSnapshot(world, meanwhile, whileDown) {
+  const [redis] = world.store.nodes;
+  if (world.store.snapshots) {
+    await redis.admin.save();
+    world.forgetful = true;
+  }
+  await meanwhile();
+  await redis.kill();
+  await whileDown?.();
+  await redis.start();
+}
+
+/** Edits, pauses, deletes and runs some schedules within moments of a whole second, and then puts them back. */
+export async function raceChanges({ world, pick }) {
+  const plans = Array.from({ length: 8 }, () => ({
+    schedule: pick(world.schedules),
+    change: pick(['retime', 'edit', 'pause', 'delete', 'run']),
+    member: pick(world.members),
+    lead: pick([-10, -4, -2, -1, 0, 1, 3]),
+  }));
+  const second = Math.ceil(Date.now() / 1000 + 0.1) * 1000;
+  await Promise.all(
+    plans.map(async ({ schedule, change, member, lead }) => {
+      const { name, every } = schedule;
+      const path = `/v1/schedules/${name}`;
+      const { cronce } = member;
+      await untilPast(second + lead);
+      // A change that fails is as good a test as one that works.
+      await {
+        retime: () =>
+          cronce.put(name, { ...schedule, every: undefined, cron: `*/${Number.parseInt(every)} * * * * *` }),
+        edit: () => cronce.put(name, { ...schedule, description: randomUUID() }),
+        pause: () => cronce.post(`${path}/pause`, { until: '1500ms' }),
+        delete: () => cronce.call('DELETE', path),
+        run: async () => world.manualRuns.push((await cronce.run(name)).id),
+      }
+        [change]()
+        .catch(() => {});
+      await eventually(() => member.cronce.put(name, schedule), 120_000);
+    }),
+  );
+}

@@ -1,0 +1,62 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { startCronce } from '../../support/cronce.ts';
+import { eventually, untilPast } from '../../support/wait.ts';
+
+const TRAPS = fileURLToPath(new URL('traps.js', import.meta.url));
+
+export const POINTS = ['before the claim', 'between claim and start', 'in mid-action', 'before settling'];
+export const HARMS = ['SIGKILL', 'SIGSTOP', 'block'];
+
+/** One place in a group of instances. Its process can be harmed, and replaced. */
+export class Member {
+  cronce;
+  proxy;
+  #scope;
+  #options;
+
+  constructor(scope, options, proxy) {
+    this.#scope = scope;
+    this.#options = { ...options, node: ['--import', TRAPS], stdio: ['ignore', 'pipe', 'pipe', 'ipc'] };
+    this.proxy = proxy;
+  }
+
+  /** Tries again while Redis is away, as a supervisor would. */
+  async start(options = {}) {
+    this.cronce = await eventually(() => startCronce(this.#scope, { ...this.#options, ...options }), 45_000);
+  }
+
+  async restart(signal) {
+    await this.cronce.stop(signal);
+    await this.start();
+  }
+
+  async #tell(message) {
+    const { child } = this.cronce;
+    const told = new Promise((resolve) => child.on('message', (reply) => reply === 'set' && resolve(true)));
+    child.send(message, () => {});
+    await told;
+  }
+
+  setClock(skew) {
+    return this.#tell({ skew });
+  }
+
+  /** Kills, freezes or blocks it when it next reaches a point, and then brings it back. False if it did not get there. */
+  async harm(point, how, length) {
+    const { child, exited } = this.cronce;
+    const sprung = new Promise((resolve) =>
+      child.on('message', (message) => message === 'sprung' && resolve(true)),
+    );
+    await this.#tell({ point, how, length });
+    let hit = false;
+    const marked = Promise.race([sprung, exited]).then(() => (hit = true));
+    await Promise.race([marked, sleep(10_000, undefined, { ref: false })]);
+    if (!hit) await Promise.race([marked, this.#tell({})]);
+    child.removeAllListeners('message');
+    if (!hit) return false;
+    if (how === 'SIGKILL') await this.restart('SIGKILL');
+    else await untilPast(Date.now() + length).then(() => child.kill('SIGCONT'));
+    return true;
+  }
+}

@@ -1,0 +1,148 @@
+import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Redis } from 'ioredis';
+import { freePort, startProcess } from '../../support/process.ts';
+import { startRedis, SYNCED } from '../../support/redis.ts';
+import { eventually } from '../../support/wait.ts';
+
+/** Each gives `url`, `nodes`, and `primary()`. One that is a single server also gives `port`, for a proxy. */
+export const STORES = {
+  'Redis with AOF': (scope) => single(scope, { args: SYNCED }),
+  'Redis with snapshots': (scope) => single(scope, { snapshots: true }),
+  'Redis with a stepping clock': steppingClock,
+  Valkey: (scope) => single(scope, { args: SYNCED, program: 'valkey-server' }),
+  Sentinel: sentinel,
+  Cluster: cluster,
+};
+
+async function single(scope, options) {
+  const redis = await startRedis(scope, options);
+  return {
+    url: redis.url,
+    port: redis.port,
+    nodes: [redis],
+    primary: async () => redis,
+    snapshots: options.snapshots,
+  };
+}
+
+async function steppingClock(scope) {
+  const file = join(scope.folder(), 'offset');
+  const library = execFileSync('faketime', ['-f', '+0', 'printenv', 'LD_PRELOAD'], {
+    encoding: 'utf8',
+  }).trim();
+  let offset = 0;
+  writeFileSync(file, '+0');
+  // The C library's allocator goes in front of Redis's own, which reads the clock before libfaketime is ready.
+  const env = {
+    LD_PRELOAD: `${library} libc.so.6`,
+    FAKETIME_TIMESTAMP_FILE: file,
+    FAKETIME_CACHE_DURATION: '1',
+    DONT_FAKE_MONOTONIC: '1',
+  };
+  const store = await single(scope, { args: SYNCED, env: { ...process.env, ...env } });
+  return {
+    ...store,
+    async stepClock(seconds) {
+      offset += seconds;
+      writeFileSync(file, `${offset < 0 ? '' : '+'}${offset}`);
+      await eventually(
+        async () => Math.abs((await timeOf(store.nodes[0])) - Date.now() - offset * 1000) < 500,
+      );
+    },
+  };
+}
+
+export async function timeOf({ admin }) {
+  const [seconds, microseconds] = await admin.time();
+  return seconds * 1000 + Math.floor(microseconds / 1000);
+}
+
+const onlineReplicas = async ({ admin }) =>
+  (await admin.info('replication')).split('state=online').length - 1;
+
+/** A primary, two replicas and three sentinels. cronce signs in as `app`, and the servers to each other as `default`. */
+async function sentinel(scope) {
+  const users = ['--user', 'app', 'on', '>app', '~*', '&*', '+@all'];
+  const start = (args) =>
+    startRedis(scope, { args: [...users, ...args], client: { username: 'app', password: 'app' } });
+  const first = await start([]);
+  const replicaOf = ['--replicaof', '127.0.0.1', first.port];
+  const nodes = [first, await start(replicaOf), await start(replicaOf)];
+  await eventually(async () => (await onlineReplicas(first)) === 2);
+
+  const ports = [await freePort(), await freePort(), await freePort()];
+  const sentinels = ports.map((port) => {
+    const file = join(scope.folder(), 'sentinel.conf');
+    const rules = [
+      `monitor main 127.0.0.1 ${first.port} 2`,
+      'down-after-milliseconds main 1500',
+      'failover-timeout main 4000',
+    ];
+    writeFileSync(
+      file,
+      [`port ${port}`, 'bind 127.0.0.1', ...rules.map((rule) => `sentinel ${rule}`), ''].join('\n'),
+    );
+    startProcess(scope, 'redis-server', [file, '--sentinel']);
+    const client = new Redis({ port, host: '127.0.0.1', retryStrategy: () => 50 }).on('error', () => {});
+    scope.defer(() => client.disconnect());
+    return client;
+  });
+  for (const client of sentinels)
+    await eventually(async () => (await client.call('sentinel', 'sentinels', 'main')).length === 2);
+
+  const primary = async () => {
+    const [, port] = await sentinels[0].call('sentinel', 'get-master-addr-by-name', 'main');
+    return nodes.find((node) => node.port === Number(port));
+  };
+  return {
+    url: `redis+sentinel://app:app@${ports.map((port) => `127.0.0.1:${port}`).join(',')}/main`,
+    nodes,
+    primary,
+    replicas: 2,
+  };
+}
+
+/** Three primaries, each with a replica. */
+async function cluster(scope) {
+  const nodes = [];
+  for (let index = 0; index < 6; index++) {
+    const args = [
+      '--cluster-enabled',
+      'yes',
+      '--cluster-port',
+      await freePort(),
+      '--cluster-node-timeout',
+      1500,
+    ];
+    nodes.push(await startRedis(scope, { args }));
+  }
+  const addresses = nodes.map(({ port }) => `127.0.0.1:${port}`);
+  execFileSync(
+    'redis-cli',
+    ['--cluster', 'create', ...addresses, '--cluster-replicas', '1', '--cluster-yes'],
+    { stdio: 'ignore' },
+  );
+  for (const { admin } of nodes)
+    await eventually(async () => (await admin.cluster('INFO')).includes('cluster_state:ok'));
+
+  // Only the node that owns the key's slot answers without a redirection.
+  const owns = (node) => node.admin.exists('{faults}').then(() => node);
+  const primary = () => eventually(() => Promise.any(nodes.map(owns)));
+  await eventually(async () => (await onlineReplicas(await primary())) === 1);
+  return { url: `redis+cluster://${addresses.join(',')}`, nodes, primary, replicas: 1 };
+}
+
+/** Kills the primary, waits for a replica to take its place, and brings it back as a replica. */
+export async function failOver(store) {
+  const old = await store.primary();
+  await eventually(async () => (await onlineReplicas(old)) === store.replicas, 60_000);
+  await old.kill();
+  const promoted = await eventually(async () => {
+    const primary = await store.primary();
+    return primary !== old && primary;
+  }, 60_000);
+  await old.start(store.url.includes('sentinel') ? ['--replicaof', '127.0.0.1', promoted.port] : []);
+  await eventually(async () => (await onlineReplicas(promoted)) === store.replicas, 60_000);
+}

@@ -1,0 +1,82 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { http } from '../../support/cronce.ts';
+import { eventually } from '../../support/wait.ts';
+import { Member } from './member.ts';
+import { startProxy } from './proxy.ts';
+import { STORES, timeOf } from './stores.ts';
+
+const PERIODS = [1, 1, 2, 1, 1, 3];
+const PATHS = ['ok', 'ok', 'ok', 'slow', 'ok', 'fail', 'ok', 'ok', 'ok', 'ok', 'refuse'];
+
+/** Counts arrivals by their key. `/refuse` does no work, so it counts apart. */
+async function startCounter(scope) {
+  const arrivals = new Map();
+  const latest = new Map();
+  const server = createServer(({ url, headers }, response) => {
+    const key = headers['idempotency-key'];
+    arrivals.set(key, { count: (arrivals.get(key)?.count ?? 0) + 1, refused: url === '/refuse' });
+    if (!key.includes('@manual'))
+      latest.set(headers['cronce-schedule'], Date.parse(headers['cronce-scheduled-for']));
+    if (url === '/slow') setTimeout(() => response.end(), 300);
+    else response.writeHead({ '/fail': 500, '/refuse': 429 }[url] ?? 200).end();
+  });
+  await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 8192 }), 'listening');
+  scope.defer(() => server.close().closeAllConnections());
+  return { url: `http://127.0.0.1:${server.address().port}`, arrivals, latest };
+}
+
+/** Three real instances, a real store, and schedules that fire every few seconds at a receiver that counts. */
+export async function createWorld(scope, options = {}) {
+  const {
+    store: storeName = 'Redis with AOF',
+    schedules: count = 60,
+    lease = '4s',
+    env = {},
+    periods = PERIODS,
+  } = options;
+  const store = await STORES[storeName](scope);
+  const receiver = await startCounter(scope);
+
+  const members = [];
+  for (let index = 0; index < 3; index++) {
+    const proxy = store.port && (await startProxy(scope, store.port));
+    const args = ['--lease', lease, '--max-records', '100000000', '--drain', '5s'];
+    members.push(new Member(scope, { redis: proxy?.url ?? store.url, prefix: 'faults', args, env }, proxy));
+  }
+  await Promise.all(members.map((member) => member.start()));
+
+  const schedules = Array.from({ length: count }, (_, index) => ({
+    name: `s${index}`,
+    every: `${periods[index % periods.length]}s`,
+    overlap: index % 5 === 0 ? 'skip' : 'allow',
+    timeout: '20s',
+    retention: { count: 100_000 },
+    action: http(`${receiver.url}/${PATHS[index % PATHS.length]}`),
+  }));
+
+  const world = {
+    store,
+    receiver,
+    members,
+    schedules,
+    /** The ids of manual runs that were accepted. */
+    manualRuns: [],
+    /** Whether the store has been made to forget writes. */
+    forgetful: false,
+    get api() {
+      return members[0].cronce;
+    },
+    now: async () => timeOf(await store.primary()),
+    /** Waits until every schedule has fired for an instant later than now, and returns that now. */
+    async firing() {
+      const from = await eventually(world.now);
+      await eventually(() => schedules.every(({ name }) => receiver.latest.get(name) > from), 90_000);
+      return from;
+    },
+  };
+  await world.api.post('/v1/apply', { schedules });
+  await world.firing();
+  if (store.snapshots) await store.nodes[0].admin.save();
+  return world;
+}

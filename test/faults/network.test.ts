@@ -1,0 +1,91 @@
+import { describe, expect } from 'vitest';
+import { http, NEVER, startCronce } from '../support/cronce.ts';
+import { startReceiver } from '../support/receiver.ts';
+import { startRedis } from '../support/redis.ts';
+import { test } from '../support/test.ts';
+import { eventually } from '../support/wait.ts';
+import { MISTREATMENTS, startProxy } from './harness/proxy.ts';
+import { verify } from './harness/verify.ts';
+import { createWorld } from './harness/world.ts';
+
+describe.concurrent('the network', { timeout: 240_000 }, () => {
+  test.for(MISTREATMENTS)("%s, for each script and each of BullMQ's calls", async (how, { scope }) => {
+    const world = await createWorld(scope, { schedules: 12 });
+    const [{ proxy, cronce }, ...others] = world.members;
+    await Promise.all(others.map((member) => member.cronce.stop('SIGTERM')));
+    const [schedule] = world.schedules;
+
+    const asked = {
+      'cronce put_write': () => cronce.put(schedule.name, { ...schedule, description: how }),
+      'cronce put_upkeep': () => cronce.post(`/v1/schedules/s2/pause`, { until: '1s' }),
+      'cronce admit': () => cronce.run('s1', undefined, { 'idempotency-key': 'once' }),
+      'cronce cancel': () =>
+        cronce.request('POST', `/v1/occurrences/${[...world.receiver.arrivals.keys()][0]}/cancel`),
+      'cronce annotate': () =>
+        cronce.post(`/v1/occurrences/${[...world.receiver.arrivals.keys()][0]}/note`, { note: how }),
+    };
+    for (const [label, ask] of Object.entries(asked)) {
+      const sprung = proxy.trap(label, how, 300, 30_000);
+      await eventually(ask);
+      expect(await sprung, label).toBe(true);
+    }
+
+    const own = ['plan', 'load', 'claim', 'settle', 'renew', 'overdue', 'reap', 'trim'].map(
+      (name) => `cronce ${name}`,
+    );
+    for (const label of [...own, 'bzpopmin'])
+      expect(await proxy.trap(label, how, 300, 30_000), label).toBe(true);
+    // Adding, taking and finishing a job. Its check for stalled jobs is too rare to wait for.
+    const hits = [];
+    for (const label of [...proxy.seen].filter((name) => name.startsWith('bullmq')))
+      hits.push(await proxy.trap(label, how, 300));
+    expect(hits.filter(Boolean).length).toBeGreaterThanOrEqual(3);
+    expect((await verify(world)).violations).toEqual([]);
+  });
+
+  test('a claim whose reply is lost is asked for again, and starts once', async ({ scope }) => {
+    const receiver = await startReceiver(scope);
+    const proxy = await startProxy(scope, (await startRedis(scope)).port);
+    const cronce = await startCronce(scope, { redis: proxy });
+    const sprung = proxy.trap('cronce claim', 'drop the reply');
+    expect((await cronce.perform(http(receiver.url))).outcome).toBe('succeeded');
+    expect([await sprung, receiver.arrivals.length]).toEqual([true, 1]);
+  });
+
+  test('a claim whose reply comes late does not start, and says so', async ({ scope }) => {
+    const receiver = await startReceiver(scope);
+    const proxy = await startProxy(scope, (await startRedis(scope)).port);
+    const cronce = await startCronce(scope, { redis: proxy, args: ['--lease', '6s'] });
+    void proxy.trap('cronce claim', 'delay the reply', 2500);
+    expect(await cronce.perform(http(receiver.url))).toMatchObject({
+      outcome: 'missed',
+      failure: { code: 'too_late', effect: 'none' },
+    });
+    expect(receiver.arrivals).toEqual([]);
+  });
+
+  test('the store sends no command again by itself, and a run in doubt says so', async ({ scope }) => {
+    const receiver = await startReceiver(scope);
+    const redis = await startRedis(scope);
+    const proxy = await startProxy(scope, redis.port);
+    const cronce = await startCronce(scope, { redis: proxy });
+    await cronce.put('billing', { ...NEVER, action: http(receiver.url) });
+    void proxy.trap('cronce admit', 'drop the reply');
+    const { status, body } = await cronce.request('POST', '/v1/schedules/billing/run');
+    const [{ id }] = await cronce.recorded('billing', 'succeeded');
+    expect([status, body.detail]).toEqual([503, expect.stringContaining(`look for ${id}`)]);
+  });
+
+  test('batches are BullMQ jobs with one attempt', async ({ scope }) => {
+    const redis = await startRedis(scope);
+    const proxy = await startProxy(scope, redis.port);
+    const cronce = await startCronce(scope, { redis: proxy });
+    void proxy.trap('bzpopmin', 'delay the reply', 4000);
+    await cronce.put('batched', { every: '1s', action: http((await startReceiver(scope)).url) });
+    const options = await eventually(async () => {
+      const [job] = await redis.admin.lrange(`{${cronce.prefix}}:bull:default:wait`, 0, 0);
+      return redis.admin.hget(`{${cronce.prefix}}:bull:default:${job}`, 'opts');
+    });
+    expect(JSON.parse(options).attempts).toBe(1);
+  });
+});

@@ -1,0 +1,282 @@
+import { describe, expect } from 'vitest';
+import { everySecond, http, instantsIn, NEVER, startCronce } from '../support/cronce.ts';
+import { startReceiver } from '../support/receiver.ts';
+import { startRedis, SYNCED } from '../support/redis.ts';
+import { test } from '../support/test.ts';
+import { makeCertificate } from '../support/tls.ts';
+import { freePort } from '../support/process.ts';
+import { eventually, untilPast } from '../support/wait.ts';
+import { failOver } from './harness/stores.ts';
+import { verify } from './harness/verify.ts';
+import { createWorld } from './harness/world.ts';
+
+/** `npm run faults` makes it minutes. */
+const OUTAGE = Number(process.env.OUTAGE_SECONDS ?? 7) * 1000;
+
+describe.concurrent('Redis', { timeout: 240_000 + OUTAGE }, () => {
+  test('away for longer than a lease while a long action runs: its true outcome is kept', async ({
+    scope,
+  }) => {
+    const [redis, receiver] = [await startRedis(scope, { args: SYNCED }), await startReceiver(scope)];
+    const first = await startCronce(scope, { redis, args: ['--lease', '3s'] });
+    await startCronce(scope, { redis, prefix: first.prefix, args: ['--lease', '3s'] });
+    const slower = await startReceiver(scope);
+    for (const [name, { url }] of Object.entries({ during: receiver, after: slower })) {
+      await first.put(name, { ...NEVER, timeout: '1h', action: http(`${url}/hang`) });
+      await first.run(name);
+    }
+    await eventually(() => receiver.arrivals.length + slower.arrivals.length === 2);
+    await redis.kill();
+    await eventually(async () => (await first.request('GET', '/readyz')).status === 503);
+    receiver.release();
+    await untilPast(Date.now() + OUTAGE);
+    await redis.start();
+    await first.recorded('during', 'succeeded');
+    await untilPast(Date.now() + 5000);
+    expect(await first.history('after')).toMatchObject([{ outcome: 'running' }]);
+    slower.release();
+    await first.recorded('after', 'succeeded');
+  });
+
+  test('restored from a snapshot: a true outcome replaces "lost" inside a stretch, and overlap holds', async ({
+    scope,
+  }) => {
+    const redis = await startRedis(scope);
+    let hang = false;
+    const waiting = [];
+    const receiver = await startReceiver(scope, {
+      answer: (arrival, response) => hang && waiting.push({ arrival, response }),
+    });
+    const cronce = await startCronce(scope, { redis });
+    await cronce.put('billing', { every: '1s', action: http(receiver.url) });
+    await cronce.recorded('billing', 'succeeded');
+    await redis.admin.save();
+    await cronce.recorded('billing', 'succeeded', 3);
+    hang = true;
+    const { arrival, response } = await eventually(() => waiting[0]);
+    hang = false;
+    await redis.kill();
+    await redis.start();
+
+    await eventually(async () => (await cronce.history('billing')).at(-1).failure.code === 'overlap');
+    expect(await cronce.get(`/v1/occurrences/${arrival.key}`)).toMatchObject({
+      outcome: 'lost',
+      failure: { code: 'store_reset' },
+    });
+    response.end();
+    await eventually(
+      async () => (await cronce.get(`/v1/occurrences/${arrival.key}`)).outcome === 'succeeded',
+    );
+    const records = await cronce.history('billing');
+    const index = records.findIndex(({ id }) => id === arrival.key);
+    expect(records.slice(index - 1, index + 2).map(({ outcome }) => outcome)).toEqual([
+      'lost',
+      'succeeded',
+      'lost',
+    ]);
+    expect(instantsIn(records)).toEqual(everySecond(instantsIn(records)));
+    expect(records.filter(({ outcome }) => outcome === 'missed')).toEqual([]);
+    expect(cronce.lines.join()).toContain('may have forgotten claims');
+  });
+
+  test('restored from a snapshot: a run that was pending or running in it is lost, and does not start again', async ({
+    scope,
+  }) => {
+    const [redis, receiver] = [await startRedis(scope), await startReceiver(scope)];
+    const cronce = await startCronce(scope, { redis });
+    await cronce.put('was-pending', { ...NEVER, pool: 'later', action: http(receiver.url) });
+    await cronce.put('was-running', { ...NEVER, action: http(`${receiver.url}/hang`) });
+    const runs = [await cronce.run('was-pending'), await cronce.run('was-running')];
+    await eventually(() => receiver.arrivals.length === 1);
+    await redis.admin.save();
+    receiver.release();
+    await startCronce(scope, { redis, prefix: cronce.prefix, args: ['--pools', 'later'] });
+    for (const { id } of runs) await cronce.finished(id);
+    await redis.kill();
+    await redis.start();
+    for (const { id } of runs)
+      expect((await cronce.finished(id)).failure).toMatchObject({ code: 'store_reset', effect: 'possible' });
+    expect(receiver.arrivals).toHaveLength(2);
+  });
+
+  test('full: nothing starts, while outcomes, pauses and leases are still written', async ({ scope }) => {
+    const [redis, receiver] = [await startRedis(scope), await startReceiver(scope)];
+    const cronce = await startCronce(scope, { redis });
+    await cronce.put('long', { ...NEVER, action: http(`${receiver.url}/hang`) });
+    await cronce.put('frequent', { every: '1s', action: http(receiver.url) });
+    await cronce.run('long');
+    await eventually(() => receiver.of('long').length === 1);
+    await redis.admin.config('SET', 'maxmemory', '1');
+    const fullAt = Date.now();
+    receiver.release();
+    await cronce.recorded('long', 'succeeded');
+    await cronce.post('/v1/schedules/long/pause');
+    expect((await cronce.request('POST', '/v1/schedules/long/run')).body.detail).toContain('is full');
+    await untilPast(fullAt + 3000);
+    expect(await cronce.get('/v1/status')).toMatchObject({
+      problems: [expect.stringContaining('Redis is full')],
+      instances: [{ id: cronce.instance }],
+    });
+    expect(
+      receiver.arrivals.filter(({ headers }) => Date.parse(headers['cronce-scheduled-for']) > fullAt),
+    ).toEqual([]);
+    await redis.admin.config('SET', 'maxmemory', '0');
+    await cronce.recorded('frequent', 'missed');
+    await eventually(() => receiver.arrivals.at(-1).at > fullAt + 3000);
+    const instants = instantsIn(await cronce.history('frequent'));
+    expect(instants).toEqual(everySecond(instants));
+  });
+
+  test('emptied: instances say so, and do not carry on, until it is restored', async ({ scope }) => {
+    const [redis, receiver] = [await startRedis(scope), await startReceiver(scope)];
+    const cronce = await startCronce(scope, { redis });
+    await cronce.put('billing', { every: '1s', action: http(receiver.url) });
+    await redis.admin.save();
+    await redis.admin.flushdb();
+    await eventually(() =>
+      cronce.logs().some(({ level, msg }) => level === 'error' && msg.includes('was emptied')),
+    );
+    await eventually(async () => (await cronce.request('GET', '/readyz')).status === 503);
+    for (const path of ['/v1/status', '/v1/schedules']) {
+      expect(await cronce.request('GET', path)).toMatchObject({
+        status: 503,
+        body: { detail: expect.stringContaining('was emptied') },
+      });
+    }
+    await redis.kill();
+    await redis.start();
+    await cronce.recorded('billing', 'succeeded');
+  });
+
+  test('its clock steps back and forward: nothing fires twice, even for a schedule that is re-created', async ({
+    scope,
+  }) => {
+    const world = await createWorld(scope, { store: 'Redis with a stepping clock' });
+    await world.firing();
+    await world.store.stepClock(-5);
+    await world.api.call('DELETE', '/v1/schedules/s1');
+    await world.api.put('s1', world.schedules[1]);
+    await world.firing();
+    await world.store.stepClock(300);
+    const { violations, outcomes } = await verify(world);
+    expect(violations).toEqual([]);
+    expect(outcomes.missed).toBeGreaterThan(60 * 100);
+  });
+
+  test.for(['Sentinel', 'Cluster'])('a %s failover breaks no promise', async (store, { scope }) => {
+    const world = await createWorld(scope, { store });
+    await failOver(world.store);
+    const { violations, outcomes } = await verify(world);
+    expect(violations).toEqual([]);
+    expect(outcomes.lost).toBeGreaterThan(0);
+  });
+
+  test('an old primary that one instance can still reach starts nothing', async ({ scope }) => {
+    const world = await createWorld(scope, { store: 'Sentinel' });
+    const [old, stranded] = [await world.store.primary(), world.members[2]];
+    await stranded.cronce.stop('SIGTERM');
+    await stranded.start({ redis: `redis://app:app@127.0.0.1:${old.port}` });
+    await world.firing();
+    // The sentinels and the replicas lose it, while it stays up and takes writes.
+    await old.admin.acl('SETUSER', 'default', 'off');
+    await old.admin.client('KILL', 'USER', 'default');
+    await eventually(async () => (await world.store.primary()) !== old, 60_000);
+    await world.firing();
+    expect((await old.admin.role())[0]).toBe('master');
+    expect((await stranded.cronce.get('/v1/status')).problems).toEqual([expect.stringContaining('replicas')]);
+    expect((await verify(world)).violations).toEqual([]);
+  });
+
+  test('a claim that no replica confirms does not start; --replicas 0 accepts that one is gone', async ({
+    scope,
+  }) => {
+    const [primary, receiver] = [await startRedis(scope), await startReceiver(scope)];
+    const replica = await startRedis(scope, { args: ['--replicaof', '127.0.0.1', primary.port] });
+    await eventually(async () => (await primary.admin.info('replication')).includes('state=online'));
+    const cronce = await startCronce(scope, { redis: primary, args: ['--lease', '6s'] });
+    expect((await cronce.perform(http(receiver.url))).outcome).toBe('succeeded');
+    replica.process.child.kill('SIGSTOP');
+    expect((await cronce.perform(http(receiver.url))).failure).toMatchObject({
+      effect: 'none',
+      reason: expect.stringContaining('replicas'),
+    });
+    expect(receiver.arrivals).toHaveLength(1);
+    await replica.kill();
+    await cronce.stop('SIGTERM');
+    const alone = await startCronce(scope, {
+      redis: primary,
+      prefix: cronce.prefix,
+      args: ['--replicas', '0'],
+    });
+    expect((await alone.perform(http(receiver.url))).outcome).toBe('succeeded');
+  });
+
+  test('over TLS, as an ACL user who is kept to one prefix and may not use CONFIG', async ({ scope }) => {
+    const [{ certFile, keyFile }, port] = [makeCertificate(scope), await freePort()];
+    const tls = [
+      '--tls-port',
+      port,
+      '--tls-cert-file',
+      certFile,
+      '--tls-key-file',
+      keyFile,
+      '--tls-auth-clients',
+      'no',
+    ];
+    const redis = await startRedis(scope, { args: [...tls, '--rename-command', 'CONFIG', ''] });
+    await redis.admin.acl(
+      'SETUSER',
+      'cronce',
+      'on',
+      '>p@ss:word',
+      '~{cronce}:*',
+      '+@all',
+      '-@dangerous',
+      '+info',
+    );
+    const url = `rediss://cronce:${encodeURIComponent('p@ss:word')}@localhost:${port}/2`;
+    await expect(startCronce(scope, { redis: url })).rejects.toThrow(/cannot reach Redis .*certificate/);
+    const options = { prefix: 'cronce', env: { NODE_EXTRA_CA_CERTS: certFile } };
+    await expect(startCronce(scope, { redis: url.replace('word', 'wrong'), ...options })).rejects.toThrow(
+      /WRONGPASS/,
+    );
+    const cronce = await startCronce(scope, { redis: url, ...options });
+    await cronce.put('secure', { every: '1s', action: http((await startReceiver(scope)).url) });
+    await cronce.recorded('secure', 'succeeded', 2);
+    expect(await redis.admin.acl('LOG')).toEqual([expect.arrayContaining(['auth'])]);
+  });
+
+  test('a corrupt schedule, state or record stops no other, and registering again repairs it', async ({
+    scope,
+  }) => {
+    const [redis, receiver] = [await startRedis(scope), await startReceiver(scope)];
+    const cronce = await startCronce(scope, { redis });
+    const schedules = ['bad-row', 'bad-state', 'bad-timing', 'sound'].map((name) => ({
+      name,
+      every: '1s',
+      action: http(receiver.url),
+    }));
+    await cronce.post('/v1/apply', { schedules });
+    const [record] = await cronce.recorded('sound', 'succeeded');
+    const key = (name) => `{${cronce.prefix}}:${name}`;
+    const row = await redis.admin.hget(key('schedules'), 'bad-timing');
+    await redis.admin.hset(
+      key('schedules'),
+      'bad-row',
+      '{"defin',
+      'bad-timing',
+      row.replace('"1s"', '"soon"'),
+    );
+    await redis.admin.hset(key('states'), 'bad-state', 'garbage');
+    await redis.admin.hset(key('records'), record.id, Buffer.from([0xff, 0x09, 0xfe]));
+
+    await eventually(async () => (await cronce.get('/v1/status')).problems.length === 3);
+    await cronce.recorded('sound', 'succeeded', 4);
+    expect((await cronce.history('sound'))[0]).toMatchObject({ id: record.id, failure: { code: 'corrupt' } });
+    expect((await cronce.all('/v1/schedules')).map(({ name }) => name)).toContain('sound');
+    await cronce.post('/v1/apply', { schedules });
+    const repairedAt = Date.now();
+    await eventually(() => schedules.every(({ name }) => receiver.of(name).at(-1).at > repairedAt));
+    expect((await cronce.get('/v1/status')).problems).toEqual([]);
+  });
+});

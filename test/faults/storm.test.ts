@@ -1,0 +1,51 @@
+import { describe, expect } from 'vitest';
+import { test } from '../support/test.ts';
+import { eventually } from '../support/wait.ts';
+import { restoreSnapshot } from './harness/faults.ts';
+import { storm } from './harness/storm.ts';
+import { verify } from './harness/verify.ts';
+import { createWorld } from './harness/world.ts';
+
+test.concurrent.for(['Redis with AOF', 'Redis with snapshots', 'Valkey'])(
+  'a seeded storm on %s breaks no promise',
+  { timeout: 300_000 },
+  async (store, { scope }) => {
+    const world = await createWorld(scope, { store });
+    const inflicted = await storm(world, { seed: store.length, count: 15 });
+    const { violations, occurrences } = await verify(world);
+    console.log(
+      `${store}: ${occurrences} occurrences, ${Object.values(inflicted).reduce((sum, each) => sum + each)} faults`,
+    );
+    expect(violations).toEqual([]);
+  },
+);
+
+const doubles = async (world) =>
+  (await verify(world)).violations.filter((violation) => violation.startsWith('arrived twice'));
+
+describe.concurrent('the harness can fail', () => {
+  test.for([undefined, 'guard'])(
+    'a frozen instance wakes with a stale batch (rule taken out: %s)',
+    async (SABOTAGE, { scope }) => {
+      const world = await createWorld(scope, { periods: [4], env: { SABOTAGE } });
+      await eventually(() => world.members[0].harm('before the claim', 'SIGSTOP', 2500), 60_000);
+      expect((await doubles(world)).length > 0).toBe(SABOTAGE !== undefined);
+    },
+  );
+
+  test.for([undefined, 'reset'])(
+    'Redis comes back from a snapshot (rule taken out: %s)',
+    async (SABOTAGE, { scope }) => {
+      const world = await createWorld(scope, {
+        store: 'Redis with snapshots',
+        periods: [4],
+        env: { SABOTAGE },
+      });
+      await eventually(
+        async () => (await world.api.all('/v1/occurrences', { outcome: 'running' })).length === 0,
+      );
+      await restoreSnapshot(world, world.firing);
+      expect((await doubles(world)).length > 0).toBe(SABOTAGE !== undefined);
+    },
+  );
+});
