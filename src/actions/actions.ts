@@ -1,28 +1,26 @@
 import type { Ending } from '../model/occurrence.ts';
 import { messageOf } from '../model/refusal.ts';
-import type { Classify } from '../model/schedule.ts';
 import { ActionError } from './action-error.ts';
-import { Capture } from './capture.ts';
 import { reclassify } from './classify.ts';
-import { credentialsIn } from './credentials.ts';
-import type { ActionSettings, Run, Runner } from './kind.ts';
+import type { ActionSettings, Runner } from './kind.ts';
 import { type Action, kindOf } from './kinds.ts';
 import { mask } from './mask.ts';
-import { Filler, type Identity } from './placeholders.ts';
+import type { Identity } from './placeholders.ts';
+import { Run, type RunOptions } from './run.ts';
 import { Secrets } from './secrets.ts';
-import { Stop } from './stop.ts';
 
 const LONGEST_REASON = 1000;
-/** A shorter literal is more likely a setting, such as `AUTH=on`, and hiding it would garble the output. */
-const SHORTEST_CREDENTIAL = 6;
 
 /** Runs actions of every kind, and turns whatever happens into an ending with no secret in it. */
 export class Actions {
+  /** The names of the handlers that this process has. */
+  readonly handlers: string[];
   readonly #settings: ActionSettings;
   readonly #secrets: Secrets;
   readonly #runners = new Map<Action['type'], Promise<Runner<Action>>>();
 
   constructor(settings: ActionSettings) {
+    this.handlers = Object.keys(settings.handlers ?? {});
     this.#settings = settings;
     this.#secrets = new Secrets(settings.env, settings.secretsDir);
   }
@@ -30,16 +28,19 @@ export class Actions {
   /** Loads what an action needs, so that its start need not wait for that. */
   runnerFor(action: Action): Promise<Runner<Action>> {
     let runner = this.#runners.get(action.type);
-    if (!runner) this.#runners.set(action.type, (runner = kindOf(action).open(this.#settings)));
+    if (!runner) {
+      runner = kindOf(action).open(this.#settings, (step, run) => this.perform(step, run));
+      this.#runners.set(action.type, runner);
+    }
     return runner;
   }
 
-  newRun(identity: Identity): Run {
-    return { identity, fill: new Filler(identity, this.#secrets), stop: new Stop(), output: new Capture() };
+  newRun(action: Action, identity: Identity, options: RunOptions): Run {
+    return new Run(action, identity, options, this.#secrets);
   }
 
   /** Never rejects. */
-  async perform(action: Action, run: Run, classify?: Classify): Promise<Ending> {
+  async perform(action: Action, run: Run): Promise<Ending> {
     let ending: Ending;
     try {
       ending = await (await this.runnerFor(action)).run(action, run);
@@ -48,7 +49,7 @@ export class Actions {
         error instanceof ActionError ? error : new ActionError(messageOf(error), { class: 'unknown' });
       ending = { outcome: 'failed', failure: known.failure };
     }
-    return reclassify(withoutSecrets(ending, action, run), classify);
+    return reclassify(withoutSecrets(ending, run), run.options.classify);
   }
 
   async close(): Promise<void> {
@@ -56,16 +57,13 @@ export class Actions {
   }
 }
 
-function withoutSecrets(ending: Ending, action: Action, { fill, output }: Run): Ending {
+function withoutSecrets(ending: Ending, run: Run): Ending {
   const { failure } = ending;
-  if (!failure && output.length === 0) return ending;
-  const secrets = [
-    ...fill.secrets,
-    ...credentialsIn(action).filter(({ length }) => length >= SHORTEST_CREDENTIAL),
-  ];
+  if (!failure && run.output.length === 0) return ending;
+  const hidden = run.hidden();
   return {
     ...ending,
-    failure: failure && { ...failure, reason: mask(failure.reason, secrets).slice(0, LONGEST_REASON) },
-    output: output.text(secrets) || undefined,
+    failure: failure && { ...failure, reason: mask(failure.reason, hidden).slice(0, LONGEST_REASON) },
+    output: run.output.text(hidden) || undefined,
   };
 }

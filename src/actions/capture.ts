@@ -27,10 +27,19 @@ export class Capture {
   }
 
   text(secrets: string[]): string {
+    return this.#render(secrets, mask);
+  }
+
+  /** While more is to come, the text may end in the middle of a secret. */
+  textSoFar(secrets: string[]): string {
+    return this.#render(secrets, (text) => maskCutEdge(text, secrets, 'end'));
+  }
+
+  #render(secrets: string[], maskEnd: typeof mask): string {
     const dropped = this.#length - this.#head.length - this.#tail.length;
-    if (dropped === 0) return mask(Buffer.concat([this.#head, this.#tail]).toString(), secrets);
+    if (dropped === 0) return maskEnd(Buffer.concat([this.#head, this.#tail]).toString(), secrets);
     const head = maskCutEdge(this.#head.toString(), secrets, 'end');
-    const tail = maskCutEdge(this.#tail.toString(), secrets, 'start');
+    const tail = maskEnd(maskCutEdge(this.#tail.toString(), secrets, 'start'), secrets);
     return `${head}\n[… ${dropped} bytes left out …]\n${tail}`;
   }
 }

@@ -5,7 +5,7 @@ import { hasPlaceholder } from './placeholders.ts';
 const LABEL =
   /pass(?:word|wd|phrase)?|pwd|secret|token|(?:api|access|private)?[_-]?key|auth(?:orization)?|cookie|credentials?|signature|sig|seed|dsn/
     .source;
-const SENSITIVE_NAME = new RegExp(`(?:${LABEL})(?![a-z])`, 'i');
+const SENSITIVE_NAME = new RegExp(`^(?!clientAuth$).*(?:${LABEL})(?![a-z])`, 'i');
 
 /** Each captures a credential written into other text. */
 const IN_TEXT = [

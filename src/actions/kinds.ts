@@ -1,41 +1,61 @@
-import { z } from 'zod';
-import { suggest } from '../model/check.ts';
+import type { z } from 'zod';
+import { oneOf } from '../model/one-of.ts';
 import { command } from './command/index.ts';
+import { handler } from './handler.ts';
 import { http } from './http/index.ts';
 import type { ActionKind } from './kind.ts';
+import { nats } from './nats/index.ts';
+import { queue } from './queue/index.ts';
+import { sql } from './sql/index.ts';
+import { stepsOf } from './steps.ts';
 
-const KINDS = { http, command };
+/** The one list of kinds. Any of these can also be a step. */
+const SINGLE = [http, command, sql, nats, queue, handler] as const;
 
-function oneOf<const Schemas extends [z.ZodObject, ...z.ZodObject[]]>(
-  schemas: Schemas,
-): z.ZodType<z.output<Schemas[number]>, z.input<Schemas[number]>> {
-  const types = schemas.map(({ shape }) => (shape.type as z.ZodLiteral<string>).value);
-  const union = z.discriminatedUnion('type', schemas, {
-    error: ({ code, input }) => {
-      if (code !== 'invalid_union') return undefined;
-      const { type } = input as { type?: unknown };
-      return typeof type === 'string'
-        ? `unknown type; ${suggest(type, types)}`
-        : `must be one of ${types.join(', ')}`;
-    },
-  });
-  return z.preprocess(lowerCaseType, union) as never;
-}
+type SchemasOf<Kinds> = {
+  -readonly [Index in keyof Kinds]: Kinds[Index] extends ActionKind<infer Schema> ? Schema : never;
+};
 
-function lowerCaseType(value: unknown): unknown {
-  const type = (value as { type?: unknown } | null)?.type;
-  return typeof type === 'string' && type !== type.toLowerCase()
-    ? { ...(value as object), type: type.toLowerCase() }
-    : value;
-}
+const singleSchemas = SINGLE.map(({ schema }) => schema) as SchemasOf<typeof SINGLE>;
+const steps = stepsOf(oneOf(singleSchemas));
 
-export const actionSchema = oneOf([http.schema, command.schema]);
+export const actionSchema = oneOf([...singleSchemas, steps.schema]);
 export type Action = z.output<typeof actionSchema>;
+export type SingleAction = Exclude<Action, { type: 'steps' }>;
+
+const KINDS = new Map<string, ActionKind<z.ZodObject>>(
+  [...SINGLE, steps].map((kind) => [kind.schema.shape.type.value, kind]),
+);
 
 export function kindOf(action: Action): ActionKind<z.ZodObject> {
-  return KINDS[action.type];
+  return KINDS.get(action.type)!;
+}
+
+/** An action's steps, or the action itself. */
+export function partsOf(action: Action): SingleAction[] {
+  return action.type === 'steps' ? action.steps.map((step) => step.action) : [action];
 }
 
 export function runsCommand(action: Action): boolean {
-  return action.type === 'command';
+  return partsOf(action).some(({ type }) => type === 'command');
+}
+
+/** The first handler that an action needs and that is not among `handlers`. */
+export function missingHandler(action: Action, handlers: string[]): string | undefined {
+  for (const part of partsOf(action))
+    if (part.type === 'handler' && !handlers.includes(part.handler)) return part.handler;
+  return undefined;
+}
+
+export interface Target {
+  name: string;
+  /** The most that may run on it at once, on one instance. */
+  most: number;
+}
+
+/** What an action occupies while it runs. Steps count against their first one's target. */
+export function targetOf(action: Action): Target {
+  const first = partsOf(action)[0]!;
+  const kind = kindOf(first);
+  return { name: kind.target?.(first) ?? first.type, most: kind.mostPerTarget ?? Infinity };
 }

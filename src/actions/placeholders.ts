@@ -10,6 +10,7 @@ export function hasPlaceholder(text: string): boolean {
 
 /** Who is acting, as receivers are told. */
 export interface Identity {
+  id: string;
   /** The occurrence's id, or that of the one it stands in for: what a receiver deduplicates on. */
   key: string;
   schedule: string;
@@ -39,6 +40,15 @@ export class Filler {
     });
   }
 
+  /** A secret at the very start is the URL's own beginning. Anywhere else a value is one component. */
+  url(template: string): string {
+    return this.text(template, (value, position) => (position === 0 ? value : encodeURIComponent(value)));
+  }
+
+  body(template: string, contentType = ''): string {
+    return this.text(template, encoderFor(contentType, template));
+  }
+
   /** Fills the strings of a JSON value. */
   json<Value>(value: Value): Value {
     if (typeof value === 'string') return this.text(value) as Value;
@@ -55,4 +65,14 @@ export class Filler {
     this.secrets.push(secret);
     return secret;
   }
+}
+
+function encoderFor(contentType: string, body: string): (value: string) => string {
+  if (/x-www-form-urlencoded/i.test(contentType)) return encodeURIComponent;
+  if (/[/+](xml|html)/i.test(contentType))
+    return (value) => value.replace(/[<>&"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
+  // JSON is often written as a body with no type.
+  if (/[/+]json/i.test(contentType) || /^\s*(\{\s*"|\[)/.test(body))
+    return (value) => JSON.stringify(value).slice(1, -1);
+  return (value) => value;
 }

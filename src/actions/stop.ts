@@ -15,8 +15,12 @@ export class Stop {
     else this.#listeners.push(listener);
   }
 
-  stopped(): Promise<StopCause> {
-    return new Promise((resolve) => this.onStop(resolve));
+  /** The promise's value, or nothing if the stop comes first. */
+  until<Value>(promise: Promise<Value>): Promise<Value | undefined> {
+    return new Promise((resolve, reject) => {
+      this.onStop(() => resolve(undefined));
+      promise.then(resolve, reject);
+    });
   }
 
   stop(cause: StopCause): void {

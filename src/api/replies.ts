@@ -28,6 +28,15 @@ const failure = z
   })
   .meta({ id: 'Failure' });
 
+const ending = {
+  outcome: z.enum(OUTCOMES),
+  startedAt: instant.optional(),
+  finishedAt: instant.optional(),
+  failure: failure.optional(),
+  result: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
+  output: z.string().optional().describe('Only when one occurrence is read'),
+};
+
 export const occurrence = z
   .strictObject({
     id: z.string(),
@@ -37,17 +46,14 @@ export const occurrence = z
     count: z.int().nullable(),
     scheduledFor: instant,
     through: instant.optional(),
-    startedAt: instant.optional(),
-    finishedAt: instant.optional(),
     instance: z.string().optional(),
-    outcome: z.enum(OUTCOMES),
-    failure: failure.optional(),
-    result: z.record(z.string(), z.union([z.string(), z.number()])).optional(),
-    output: z.string().optional().describe('Only when one occurrence is read'),
+    ...ending,
+    steps: z.array(z.strictObject({ name: z.string(), ...ending })).optional(),
     requestedBy: z.string().optional(),
     requestedAt: instant.optional(),
     for: z.string().optional(),
     idempotencyKey: z.string().optional(),
+    fromStep: z.string().optional(),
     note: z.strictObject({ text: z.string(), by: z.string(), at: instant }).optional(),
   })
   .meta({ id: 'Occurrence' }) satisfies z.ZodType<Occurrence>;
@@ -112,6 +118,7 @@ export const status = z.strictObject({
       host: z.string(),
       version: z.string(),
       pools: names,
+      handlers: names,
       concurrency: z.int(),
       running: z.int(),
       startedAt: instant,

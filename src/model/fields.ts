@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { formatDuration, parseDuration } from './duration.ts';
+import { DAY, formatDuration, parseDuration } from './duration.ts';
 import { LIMITS } from './limits.ts';
 import { Refusal } from './refusal.ts';
 
@@ -63,3 +63,15 @@ export const shortText = z.string().max(LIMITS.shortText);
 
 /** Text that can be handed to the operating system or a database. */
 export const plainText = z.string().refine((text) => !text.includes('\0'), 'must not hold a NUL character');
+
+/** Node's timers reach 24 days. */
+export const timeoutField = duration(1, 21 * DAY);
+
+export function uniqueNames(items: { name: string }[], context: z.RefinementCtx): void {
+  const seen = new Set<string>();
+  for (const [index, item] of items.entries()) {
+    if (seen.has(item.name))
+      context.addIssue({ code: 'custom', path: [index, 'name'], message: `"${item.name}" is used twice` });
+    seen.add(item.name);
+  }
+}

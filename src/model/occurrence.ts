@@ -10,14 +10,29 @@ export const TRIGGERS = ['schedule', 'manual'] as const;
 export type Trigger = (typeof TRIGGERS)[number];
 
 /** What the receiver answered, such as an HTTP `status` or an `exitCode`. */
-export type Result = Record<string, string | number>;
+export type Result = Record<string, string | number | boolean>;
 
-/** How an occurrence ended. */
-export interface Ending {
-  outcome: 'succeeded' | Unsuccessful;
+export interface StepRecord {
+  name: string;
+  outcome: Outcome;
+  startedAt?: string;
+  finishedAt?: string;
   failure?: Failure;
   result?: Result;
   output?: string;
+}
+
+/** What an action has to show, while it runs or at its end. */
+export interface Progress {
+  output?: string;
+  steps?: StepRecord[];
+}
+
+/** How an occurrence ended. */
+export interface Ending extends Progress {
+  outcome: 'succeeded' | Unsuccessful;
+  failure?: Failure;
+  result?: Result;
 }
 
 /** The ending of occurrences that did not run. */
@@ -52,6 +67,7 @@ export interface Occurrence extends Omit<Ending, 'outcome'> {
   for?: string;
   /** What receivers are given in place of the id. */
   idempotencyKey?: string;
+  fromStep?: string;
   note?: Note;
 }
 

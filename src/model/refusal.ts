@@ -1,3 +1,5 @@
+import { inspect } from 'node:util';
+
 export interface FieldError {
   /** A path such as `schedules[2].action.url`. */
   field: string;
@@ -40,7 +42,11 @@ export function describeFieldError({ field, message }: FieldError): string {
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message || (codeOf(error) ?? error.name) : String(error);
+  return error instanceof Error
+    ? error.message || (codeOf(error) ?? error.name)
+    : typeof error === 'string'
+      ? error
+      : inspect(error);
 }
 
 export function codeOf(error: unknown): string | undefined {

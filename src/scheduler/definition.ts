@@ -2,7 +2,17 @@ import { z } from 'zod';
 import { classifySchema } from '../actions/classify.ts';
 import { type Action, actionSchema, kindOf } from '../actions/kinds.ts';
 import { DAY, SECOND } from '../model/duration.ts';
-import { attempt, duration, name, parsedText, shortText, tag, word } from '../model/fields.ts';
+import {
+  attempt,
+  duration,
+  name,
+  parsedText,
+  shortText,
+  tag,
+  timeoutField,
+  uniqueNames,
+  word,
+} from '../model/fields.ts';
 import { LIMITS } from '../model/limits.ts';
 import { toIso } from '../model/occurrence.ts';
 import type { Definition } from '../model/schedule.ts';
@@ -13,8 +23,6 @@ import { zoneNamed } from '../timing/zone.ts';
 export type Schedule = Definition<Action>;
 
 const YEAR = 366 * DAY;
-/** Node's timers reach 24 days. */
-export const timeoutField = duration(1, 21 * DAY);
 export const cronField = parsedText((cron) => timingOf({ cron, timezone: 'UTC', enabled: true }));
 export const timezoneField = parsedText(zoneNamed);
 export const instantField = parsedText((text) => parseInstant(text, 'UTC'));
@@ -62,19 +70,7 @@ export const scheduleListSchema = z
   .array(z.unknown())
   .max(LIMITS.schedules)
   .pipe(z.array(scheduleSchema))
-  .superRefine((schedules, context) => {
-    const seen = new Set<string>();
-    for (const [index, schedule] of schedules.entries()) {
-      if (seen.has(schedule.name)) {
-        context.addIssue({
-          code: 'custom',
-          path: [index, 'name'],
-          message: `"${schedule.name}" is used twice`,
-        });
-      }
-      seen.add(schedule.name);
-    }
-  });
+  .superRefine(uniqueNames);
 
 function requireOneTiming(fields: Fields, context: z.RefinementCtx): void {
   const given = (['cron', 'every', 'at'] as const).filter((key) => fields[key] !== undefined);

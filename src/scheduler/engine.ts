@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Logger } from 'pino';
+
 import type { ActionSettings } from '../actions/kind.ts';
 import { parseDuration } from '../model/duration.ts';
 import { Refusal } from '../model/refusal.ts';
@@ -16,7 +16,6 @@ import { defaultMaxRecords } from './firing/trimmer.ts';
 import type { Settings } from './options.ts';
 
 export interface EngineOptions extends Settings, ActionSettings {
-  log: Logger;
   /** False in a process that only registers and reads. */
   fire: boolean;
 }

@@ -1,3 +1,4 @@
+import { type Action, missingHandler } from '../actions/kinds.ts';
 import { SECOND } from '../model/duration.ts';
 import type { InstanceInfo } from '../store/lease.ts';
 import type { WhyMissed } from './decide.ts';
@@ -6,12 +7,21 @@ import type { WhyMissed } from './decide.ts';
 const NEWS_DELAY = 2 * SECOND;
 
 /** Explains a missed start from what the live instances say of themselves. */
-export function whyMissedAmong(instances: InstanceInfo[], hasQuorum = true): WhyMissed {
-  return ({ definition: { pool } }, { dueAt, closesAt }) => {
+export function whyMissedAmong({
+  instances,
+  hasQuorum,
+}: {
+  instances: InstanceInfo[];
+  hasQuorum: boolean;
+}): WhyMissed {
+  return ({ definition: { pool, action } }, { dueAt, closesAt }) => {
     const serving = instances.filter(
       ({ pools, servingSince }) => pools.includes(pool) && servingSince < closesAt,
     );
     if (serving.length === 0) return `no instance was serving the pool "${pool}" and in touch with Redis`;
+    const lacking = serving.map(({ handlers }) => missingHandler(action as Action, handlers));
+    if (lacking.every(Boolean))
+      return `no instance serving the pool "${pool}" has the handler "${lacking[0]}"`;
     if (!hasQuorum) return 'too few of the replicas of Redis were connected to confirm a claim';
     if (serving.some(({ fullAt = 0 }) => fullAt >= dueAt - NEWS_DELAY)) {
       return 'there was no room: too many actions were running (see --concurrency)';

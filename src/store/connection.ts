@@ -24,6 +24,14 @@ export function patientConnection(address: RedisAddress): Connection {
   return connection(address, { enableOfflineQueue: true, maxRetriesPerRequest: null });
 }
 
+/** Fails at the first error, where ioredis would look for a Sentinel or a Cluster for ever. */
+export function connectOrFail(opening: Connection): Promise<void> {
+  return new Promise((resolve, reject) => {
+    opening.once('error', reject);
+    opening.connect().then(resolve, reject);
+  });
+}
+
 function connection(address: RedisAddress, sending: RedisOptions): Connection {
   const { topology, path, nodes, username, password, db } = address;
   const host = nodes[0]?.host;

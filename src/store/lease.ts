@@ -8,6 +8,7 @@ export interface InstanceInfo {
   host: string;
   version: string;
   pools: string[];
+  handlers: string[];
   concurrency: number;
   running: number;
   startedAt: number;

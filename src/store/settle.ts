@@ -12,6 +12,8 @@ export interface Settlement {
   startedAt?: number;
   finishedAt: number;
   ending: Ending;
+  /** It is still running, and counts for overlap until it is settled again without this. */
+  lingers?: boolean;
 }
 
 const settle = defineScript<{ instance: string; settlements: object[] }, string[]>({
@@ -37,7 +39,9 @@ const settle = defineScript<{ instance: string; settlements: object[] }, string[
         unknown[#unknown + 1] = settlement.id
       end
       -- A running record with another token was claimed anew after a failover, and the hold is that claim's.
-      if holds[i] and (ours or not record or outcomeOf(record) ~= 'running') then
+      if holds[i] and settlement.lingers then
+        call('ZADD', held, '+inf', settlement.id)
+      elseif holds[i] and (ours or not record or outcomeOf(record) ~= 'running') then
         write('ZREM', held, settlement.id)
         countOpen(names[i], -1)
       end
@@ -55,9 +59,9 @@ export function settleOccurrences(
 ): Promise<string[]> {
   return store.run(settle, {
     instance,
-    settlements: settlements.map(({ id, sequence, startedAt, finishedAt, ending }) => {
+    settlements: settlements.map(({ id, sequence, startedAt, finishedAt, ending, lingers }) => {
       const { kind, bearing, detail, output } = encodeEnding(ending);
-      return { id, sequence, startedAt, finishedAt, kind, bearing, detail, output };
+      return { id, sequence, startedAt, finishedAt, kind, bearing, detail, output, lingers };
     }),
   });
 }

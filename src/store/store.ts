@@ -1,7 +1,7 @@
 import { messageOf, Refusal } from '../model/refusal.ts';
 import type { RedisAddress } from './address.ts';
 import { Clock } from './clock.ts';
-import { type Connection, onceOnlyConnection } from './connection.ts';
+import { type Connection, connectOrFail, onceOnlyConnection } from './connection.ts';
 import { FORMAT_VERSION } from './format/version.ts';
 import type { Script } from './script.ts';
 
@@ -51,7 +51,7 @@ export class Store {
 
   async connect(): Promise<void> {
     try {
-      await Promise.all([this.#main, this.#claims].map((connection) => this.#connect(connection)));
+      await Promise.all([this.#main, this.#claims].map(connectOrFail));
     } catch (error) {
       throw new Refusal(
         'unavailable',
@@ -112,14 +112,6 @@ export class Store {
       // Only the message leaves here: an ioredis error carries the command's arguments.
       throw new Refusal('unavailable', this.#explain(error));
     }
-  }
-
-  /** Fails at the first error, where ioredis would look for a Sentinel or a Cluster for ever. */
-  #connect(connection: Connection): Promise<void> {
-    return new Promise((resolve, reject) => {
-      connection.once('error', reject);
-      connection.connect().then(resolve, reject);
-    });
   }
 
   #explain(error: unknown): string {

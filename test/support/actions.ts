@@ -1,8 +1,10 @@
+import { pino } from 'pino';
 import { Actions } from '../../src/actions/actions.ts';
 import { actionSchema } from '../../src/actions/kinds.ts';
 import { check } from '../../src/model/check.ts';
 
 export const IDENTITY = {
+  id: 'billing@20270105T233000Z',
   key: 'billing@20270105T233000Z',
   schedule: 'billing',
   scheduledFor: Date.parse('2027-01-05T23:30:00Z'),
@@ -13,12 +15,14 @@ export const IDENTITY = {
 export function openActions(scope, { env = {}, ...settings } = {}) {
   const actions = new Actions({
     env: { PATH: process.env.PATH, HOME: process.env.HOME, ...env },
+    log: pino({ enabled: false }),
     ...settings,
   });
   scope.defer(() => actions.close());
-  function start(action, classify, identity = IDENTITY) {
-    const run = actions.newRun(identity);
-    const ending = actions.perform(check(actionSchema, action), run, classify);
+  function start(given, classify, identity = IDENTITY) {
+    const action = check(actionSchema, given);
+    const run = actions.newRun(action, identity, { timeout: 300_000, classify, now: Date.now });
+    const ending = actions.perform(action, run);
     const stop = (cause) => {
       run.stop.stop(cause);
       return ending;

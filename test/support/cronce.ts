@@ -33,6 +33,7 @@ export async function startCronce(scope, options = {}) {
     env = {},
     node = [],
     onLine,
+    stdio = ['ignore', 'pipe', 'pipe'],
   } = options;
   const store = redis ? ['--redis', redis.url ?? redis, '--prefix', prefix] : [];
   let serving;
@@ -43,6 +44,7 @@ export async function startCronce(scope, options = {}) {
     [...node, PROGRAM, 'serve', '--port', '0', '--data-dir', dataDir, ...store, ...args],
     {
       env: { ...HOST_ENV, CRONCE_TOKEN: TOKEN, ...env },
+      stdio,
       onLine: (line) => (line.includes('cronce is serving at') ? serving(JSON.parse(line)) : onLine?.(line)),
     },
   );

@@ -5,7 +5,7 @@ import which from 'which';
 import { toIso } from '../../model/occurrence.ts';
 import type { TetherOptions } from '../../process/tether.ts';
 import { misconfigured } from '../action-error.ts';
-import type { Run } from '../kind.ts';
+import type { Run } from '../run.ts';
 import type { Filler } from '../placeholders.ts';
 import { accountOf } from './account.ts';
 import type { CommandAction } from './schema.ts';

@@ -4,7 +4,8 @@ import { SECOND } from '../../model/duration.ts';
 import type { Ending } from '../../model/occurrence.ts';
 import { within } from '../../process/deadline.ts';
 import { Tethered } from '../../process/tether.ts';
-import type { ActionSettings, Run, Runner } from '../kind.ts';
+import type { ActionSettings, Runner } from '../kind.ts';
+import type { Run } from '../run.ts';
 import { stopped } from '../stop.ts';
 import { exitEnding, spawnError } from './exit.ts';
 import { type Host, hostOf, type Launch, prepareLaunch } from './launch.ts';
@@ -31,7 +32,7 @@ export class CommandRunner implements Runner<CommandAction> {
     const closed = new Promise((resolve) => output.on('data', capture).on('close', resolve));
     const exited = once(command.child, 'exit') as Promise<[number | null, string | null]>;
 
-    const cause = await Promise.race([exited.then(() => undefined), run.stop.stopped()]);
+    const cause = (await run.stop.until(exited)) ? undefined : run.stop.cause;
     if (cause) {
       command.signalGroup('SIGTERM');
       await within(KILL_GRACE, Promise.all([exited, closed]));

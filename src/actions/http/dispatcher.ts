@@ -1,28 +1,54 @@
-import { Agent, buildConnector, type Dispatcher } from 'undici';
+import { Agent, buildConnector, type Dispatcher, EnvHttpProxyAgent, Pool } from 'undici';
 import { SECOND } from '../../model/duration.ts';
 import type { ActionSettings } from '../kind.ts';
+import { KEEP_ALIVE } from '../shared-connections.ts';
 import { DenyList } from './deny.ts';
 
-// A socket that dies as it is reused looks like a request that arrived, and nothing is sent again. So idle
-// ones are dropped before any common server would drop them (the quickest wait two seconds).
-const KEEP_ALIVE = 1.5 * SECOND;
+const POOL = {
+  pipelining: 1,
+  keepAliveTimeout: KEEP_ALIVE,
+  keepAliveMaxTimeout: KEEP_ALIVE,
+  // The action's own timeout is the one deadline.
+  headersTimeout: 0,
+  bodyTimeout: 0,
+};
 
-export function openDispatcher({ denyAddresses }: ActionSettings): Dispatcher {
+export function openDispatcher({
+  denyAddresses,
+  env,
+}: Pick<ActionSettings, 'denyAddresses' | 'env'>): Dispatcher {
   const denied = new DenyList(denyAddresses);
   // HTTP/2 sends a request again after REFUSED_STREAM or GOAWAY.
-  const connect = buildConnector({ allowH2: false, lookup: denied.lookup, timeout: 30 * SECOND });
-  return new Agent({
-    connect: (options, callback): void => {
-      // An address in the URL is never looked up.
-      const refusal = denied.refusalOf(options.hostname);
-      if (refusal) queueMicrotask(() => callback(refusal, null));
-      else connect(options, callback);
-    },
-    pipelining: 1,
-    keepAliveTimeout: KEEP_ALIVE,
-    keepAliveMaxTimeout: KEEP_ALIVE,
-    // The action's own timeout is the one deadline.
-    headersTimeout: 0,
-    bodyTimeout: 0,
+  const connector = buildConnector({ allowH2: false, lookup: denied.lookup, timeout: 30 * SECOND });
+  const connect: buildConnector.connector = (options, callback) => {
+    // An address in the URL is never looked up.
+    const refusal = denied.refusalOf(options.hostname);
+    if (refusal) queueMicrotask(() => callback(refusal, null));
+    else connector(options, callback);
+  };
+
+  const setting = (name: string): string => env[name] ?? env[name.toUpperCase()] ?? '';
+  const [httpProxy, httpsProxy] = [setting('http_proxy'), setting('https_proxy')].map(withScheme);
+  if (!httpProxy && !httpsProxy) return new Agent({ ...POOL, connect });
+
+  const factory = (origin: string | URL, options: object): Pool => new Pool(origin, { ...options, ...POOL });
+  const proxied = new EnvHttpProxyAgent({
+    httpProxy,
+    httpsProxy,
+    noProxy: setting('no_proxy'),
+    proxyTunnel: false,
+    connect,
+    factory,
   });
+  // A proxy resolves names itself, so only an address in the URL can be checked.
+  return proxied.compose((dispatch) => (options, handler) => {
+    const refusal = denied.refusalOf(new URL(options.origin!).hostname);
+    if (refusal) throw refusal;
+    return dispatch(options, handler);
+  });
+}
+
+/** The variables are often written as host:port. */
+function withScheme(proxy: string): string {
+  return proxy && !proxy.includes('://') ? `http://${proxy}` : proxy;
 }

@@ -1,7 +1,7 @@
 import type { Dispatcher } from 'undici';
 import type { Ending } from '../../model/occurrence.ts';
 import { messageOf } from '../../model/refusal.ts';
-import type { Run } from '../kind.ts';
+import type { Run } from '../run.ts';
 import { connectFailure, disconnected } from '../network.ts';
 import { type StopCause, stopped } from '../stop.ts';
 import type { HttpRequest } from './request.ts';

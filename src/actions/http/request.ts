@@ -1,9 +1,10 @@
 import { unescape } from 'node:querystring';
 import { toIso } from '../../model/occurrence.ts';
 import { misconfigured } from '../action-error.ts';
-import type { Run } from '../kind.ts';
+import type { Run } from '../run.ts';
 import type { Filler } from '../placeholders.ts';
 import { HEADER_VALUE, type HttpAction } from './schema.ts';
+import { signatureHeaders } from './signature.ts';
 
 export interface HttpRequest {
   url: URL;
@@ -23,6 +24,11 @@ export function buildRequest(action: HttpAction, { identity, fill }: Run): HttpR
   };
   if (url.username || url.password)
     headers.authorization = basic(unescape(url.username), unescape(url.password), fill);
+  const { auth, signingSecret } = action;
+  if (auth?.type === 'basic')
+    headers.authorization = basic(fill.text(auth.username), fill.text(auth.password), fill);
+  if (auth?.type === 'bearer')
+    headers.authorization = headerValue('Authorization', `Bearer ${fill.text(auth.token)}`);
   for (const name in action.headers)
     headers[name.toLowerCase()] = headerValue(name, fill.text(action.headers[name]!));
 
@@ -32,15 +38,14 @@ export function buildRequest(action: HttpAction, { identity, fill }: Run): HttpR
     body = JSON.stringify(fill.json(action.json));
   } else if (action.body !== undefined) {
     headers['content-type'] ??= 'text/plain; charset=utf-8';
-    body = fill.text(action.body, encoderFor(headers['content-type'], action.body));
+    body = fill.body(action.body, headers['content-type']);
   }
+  if (signingSecret) Object.assign(headers, signatureHeaders(fill.text(signingSecret), identity.key, body));
   return { url, method: action.method, headers, body };
 }
 
 export function fillUrl(template: string, fill: Filler): URL {
-  const url = URL.parse(
-    fill.text(template, (value, position) => (position === 0 ? value : encodeURIComponent(value))),
-  );
+  const url = URL.parse(fill.url(template));
   if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
   throw misconfigured('with its secrets filled in, the url is not an http or https URL');
 }
@@ -54,14 +59,4 @@ export function basic(username: string, password: string, fill: Filler): string 
 export function headerValue(name: string, value: string): string {
   if (HEADER_VALUE.test(value)) return value;
   throw misconfigured(`with its secrets filled in, the header ${name} is not one line of Latin-1 text`);
-}
-
-function encoderFor(contentType: string, body: string): (value: string) => string {
-  if (/x-www-form-urlencoded/i.test(contentType)) return encodeURIComponent;
-  if (/[/+](xml|html)/i.test(contentType))
-    return (value) => value.replace(/[<>&"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
-  // JSON is often written as a body with no type.
-  if (/[/+]json/i.test(contentType) || /^\s*(\{\s*"|\[)/.test(body))
-    return (value) => JSON.stringify(value).slice(1, -1);
-  return (value) => value;
 }

@@ -1,23 +1,46 @@
 import type { Dispatcher } from 'undici';
 import type { Ending } from '../../model/occurrence.ts';
-import type { ActionSettings, Run, Runner } from '../kind.ts';
+import type { ActionSettings, Runner } from '../kind.ts';
+import type { Run } from '../run.ts';
+import { stopped } from '../stop.ts';
 import { openDispatcher } from './dispatcher.ts';
 import { exchange } from './exchange.ts';
+import { TokenCache } from './oauth.ts';
 import { buildRequest } from './request.ts';
-import type { HttpAction } from './schema.ts';
+import type { HttpAction, OAuth } from './schema.ts';
 
 export class HttpRunner implements Runner<HttpAction> {
   readonly #dispatcher: Dispatcher;
+  readonly #tokens: TokenCache;
 
   constructor(settings: ActionSettings) {
     this.#dispatcher = openDispatcher(settings);
+    this.#tokens = new TokenCache(this.#dispatcher);
   }
 
   run(action: HttpAction, run: Run): Promise<Ending> {
+    if (action.auth?.type === 'oauth2') return this.#runWithToken(action, action.auth, run);
     return exchange(this.#dispatcher, buildRequest(action, run), run);
   }
 
   close(): Promise<void> {
     return this.#dispatcher.destroy();
+  }
+
+  async #runWithToken(action: HttpAction, auth: OAuth, run: Run): Promise<Ending> {
+    const lease = this.#tokens.lease(auth, run.fill);
+    const token = await run.stop.until(lease.token);
+    if (token === undefined) return stopped(run.stop.cause!, 'none', 'no token was given');
+    run.fill.secrets.push(token);
+    const request = buildRequest(action, run);
+    request.headers.authorization = `Bearer ${token}`;
+    const ending = await exchange(this.#dispatcher, request, run);
+    if (ending.result?.status !== 401) return ending;
+
+    // The request is not sent again, with this or any other token. The next occurrence gets a fresh one.
+    lease.drop();
+    if (!lease.cached) return ending;
+    const reason = `${request.url.host} answered 401 to a cached token, which has been dropped`;
+    return { ...ending, failure: { class: 'transient', code: 'token_expired', effect: 'none', reason } };
   }
 }

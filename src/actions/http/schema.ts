@@ -1,20 +1,43 @@
 import { z } from 'zod';
-import { parsedText, word } from '../../model/fields.ts';
-import { LIMITS } from '../../model/limits.ts';
-import { Refusal } from '../../model/refusal.ts';
-import { PLACEHOLDER } from '../placeholders.ts';
+import { word } from '../../model/fields.ts';
+import { oneOf } from '../../model/one-of.ts';
+import { hasPlaceholder } from '../placeholders.ts';
+import { urlField } from '../url.ts';
+import { SIGNING_SECRET, SIGNING_SECRET_FORM } from './signature.ts';
 
 export const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 const CONNECTION_HEADERS = /^(connection|content-length|expect|keep-alive|transfer-encoding|upgrade)$/i;
 
-export const httpUrl = parsedText((text) => {
-  // A secret may supply the start of the URL, or all of it.
-  if (/^\{\{ *secret\./.test(text)) return;
-  const sample = text.replace(PLACEHOLDER, '0');
-  if (!/^https?:\/\//i.test(sample) || !URL.canParse(sample)) {
-    throw new Refusal('invalid', 'must be a URL that starts with http:// or https://');
-  }
-}, LIMITS.url);
+export const httpUrl = urlField(['http', 'https']);
+export const signingSecretField = z
+  .string()
+  .refine((secret) => hasPlaceholder(secret) || SIGNING_SECRET.test(secret), SIGNING_SECRET_FORM);
+
+const text = z.string().min(1);
+
+const oauth = z.strictObject({
+  type: z.literal('oauth2'),
+  tokenUrl: httpUrl,
+  clientId: text,
+  clientSecret: text,
+  scope: text.optional(),
+  params: z
+    .record(text, z.string())
+    .optional()
+    .describe('Further fields for the token request, such as audience'),
+  clientAuth: word(['basic', 'body']).default('basic').describe("Where the client's id and secret are sent"),
+});
+
+export type OAuth = z.output<typeof oauth>;
+
+const auth = oneOf([
+  z.strictObject({ type: z.literal('basic'), username: text, password: z.string() }),
+  z.strictObject({
+    type: z.literal('bearer'),
+    token: text.regex(HEADER_VALUE, 'must be one line of Latin-1 text'),
+  }),
+  oauth,
+]);
 
 const headers = z.record(
   z
@@ -32,10 +55,20 @@ export const httpSchema = z
     headers: headers.optional(),
     body: z.string().optional(),
     json: z.unknown().optional(),
+    auth: auth.optional(),
+    signingSecret: signingSecretField.optional(),
   })
   .refine(({ body, json }) => body === undefined || json === undefined, {
     path: ['json'],
     error: 'give body or json, not both',
-  });
+  })
+  .refine(
+    (action) =>
+      !action.auth || !Object.keys(action.headers ?? {}).some((name) => /^authorization$/i.test(name)),
+    {
+      path: ['auth'],
+      error: 'give auth or an Authorization header, not both',
+    },
+  );
 
 export type HttpAction = z.output<typeof httpSchema>;

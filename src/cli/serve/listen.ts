@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import type { Hono } from 'hono';
 import { codeOf, messageOf, Refusal } from '../../model/refusal.ts';
 
 const starting: RequestListener = (_, response) => {
@@ -49,8 +51,11 @@ export class Listener {
     }
   }
 
-  answerWith(listener: RequestListener): void {
-    this.#server.off('request', starting).on('request', listener);
+  answerWith(app: Hono): void {
+    const listener = getRequestListener(app.fetch);
+    this.#server
+      .off('request', starting)
+      .on('request', (request, response) => void listener(request, response));
   }
 
   close(): void {

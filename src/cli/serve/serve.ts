@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { getRequestListener } from '@hono/node-server';
 import type { Logger } from 'pino';
 import { createApi } from '../../api/api.ts';
 import { generateToken } from '../../api/tokens.ts';
@@ -34,7 +33,7 @@ export async function serve(path: string | undefined, options: ServeOptions): Pr
     if (file) await applyFile(engine.control.store, file, settings.pools, log);
     const stopping = stopSignal(engine, log);
     await engine.start();
-    listener.answerWith(getRequestListener(api.fetch));
+    listener.answerWith(api);
     log.info({ url: listener.url, instance: engine.id }, `cronce is serving at ${listener.url}`);
     for (const hint of hints(listener.url, options.dataDir, file?.schedules[0]?.name)) log.info(hint);
     await stopping;

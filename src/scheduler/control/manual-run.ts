@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { z } from 'zod';
+import type { Action } from '../../actions/kinds.ts';
+import { suggest } from '../../model/check.ts';
 import { manualId } from '../../model/occurrence-id.ts';
 import type { Occurrence } from '../../model/occurrence.ts';
 import { Refusal, refuseFields } from '../../model/refusal.ts';
@@ -18,9 +20,12 @@ export interface RunOptions extends z.output<typeof runRequest> {
 
 /** Asks for one run of a schedule, now. It takes the same path as any occurrence. */
 export async function requestRun(store: Store, name: string, options: RunOptions): Promise<Occurrence> {
-  const { by, key, force, newKey } = options;
-  if (options.for === undefined && newKey)
-    throw refuseFields([{ field: 'newKey', message: 'applies only together with "for"' }]);
+  const { by, key, force, newKey, fromStep } = options;
+  if (options.for === undefined && (newKey || fromStep)) {
+    throw refuseFields([
+      { field: newKey ? 'newKey' : 'fromStep', message: 'applies only together with "for"' },
+    ]);
+  }
   const id = manualId(requireName(name), key ?? randomUUID());
   const recorded = async (): Promise<Occurrence | undefined> =>
     (await readRecords(store, [id], true))[0]?.occurrence;
@@ -34,13 +39,16 @@ export async function requestRun(store: Store, name: string, options: RunOptions
       throw new Refusal('conflict', `this Idempotency-Key was already used for a different request: ${id}`);
     }
     if (existing) return existing;
-    if (original && !force) requireSafeToRepeat(original);
+    const steps =
+      fromStep === undefined ? undefined : stepsFrom(schedule.row.definition.action as Action, fromStep);
+    if (original && !force) requireSafeToRepeat(original, steps);
 
     const origin = {
       requestedBy: by,
       scheduledFor: original?.scheduledFor,
       for: original?.id,
       idempotencyKey: newKey ? undefined : original?.id,
+      fromStep,
     };
     const run = { id, keyed: key !== undefined, schedule, origin, reruns: original?.reruns ?? [] };
     const admission = await admitManualRun(store, run).catch(inDoubt(id));
@@ -53,6 +61,15 @@ export async function requestRun(store: Store, name: string, options: RunOptions
       );
     if (admission !== 'stale') return (await recorded().catch(inDoubt(id)))!;
   }
+}
+
+/** The names of the steps that a run from one of them would take. */
+function stepsFrom(action: Action, fromStep: string): string[] {
+  const names = action.type === 'steps' ? action.steps.map((step) => step.name) : [];
+  if (names.includes(fromStep)) return names.slice(names.indexOf(fromStep));
+  const message =
+    names.length > 0 ? `there is no such step; ${suggest(fromStep, names)}` : 'this action has no steps';
+  throw refuseFields([{ field: 'fromStep', message }]);
 }
 
 /** When a reply is lost, the run may be on its way. Asking again blindly could run it twice. */

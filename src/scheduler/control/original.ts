@@ -1,3 +1,4 @@
+import type { Failure } from '../../model/failure.ts';
 import { instantOf, scheduledId, scheduleOf } from '../../model/occurrence-id.ts';
 import { isFinished, type Occurrence, toIso } from '../../model/occurrence.ts';
 import { messageOf, Refusal, refuseFields } from '../../model/refusal.ts';
@@ -41,11 +42,11 @@ export async function findOriginal(
   return { id, scheduledFor, attempts: [...first, ...later], reruns };
 }
 
-/** Refuses unless every attempt so far provably had no effect. */
-export function requireSafeToRepeat({ id, attempts }: Original): void {
+/** Refuses unless every attempt so far provably had no effect: at all, or in `steps` if only those are to run. */
+export function requireSafeToRepeat({ id, attempts }: Original, steps?: string[]): void {
   for (const attempt of attempts) {
     const risk = attempt
-      ? riskOf(attempt)
+      ? riskOf(attempt, steps)
       : `there is no record of ${id}, or of a run for it, so it may have taken effect`;
     if (risk)
       throw new Refusal(
@@ -55,10 +56,19 @@ export function requireSafeToRepeat({ id, attempts }: Original): void {
   }
 }
 
-function riskOf({ id, outcome, failure }: Occurrence): string | undefined {
+function riskOf(attempt: Occurrence, steps: string[] | undefined): string | undefined {
+  const { id, outcome } = attempt;
   if (!isFinished(outcome)) return `${id} is still ${outcome}`;
-  if (!failure) return `${id} succeeded`;
-  return failure.effect === 'possible' ? `${id} may have taken effect (${failure.reason})` : undefined;
+  // A step that has been renamed since cannot be vouched for.
+  const repeated = steps?.map((name) => attempt.steps?.find((step) => step.name === name));
+  const before = attempt.fromStep && steps ? steps.indexOf(attempt.fromStep) : 0;
+  if (!repeated?.slice(Math.max(before, 0)).every(Boolean)) return effectOf(id, attempt);
+  return repeated.map((step) => step && effectOf(`the step "${step.name}" of ${id}`, step)).find(Boolean);
+}
+
+function effectOf(what: string, { failure }: { failure?: Failure }): string | undefined {
+  if (!failure) return `${what} succeeded`;
+  return failure.effect === 'possible' ? `${what} may have taken effect (${failure.reason})` : undefined;
 }
 
 function idFor(definition: Definition, reference: string): string {

@@ -8,7 +8,7 @@ import { ROLES } from '../../model/token.ts';
 import { cronField, instantField, scheduleListSchema, timezoneField } from '../definition.ts';
 
 /** A number, which a URL's query gives as text. */
-function count(most: number, usual: number): z.ZodType<number, number | undefined> {
+function count(most: number, usual: number): z.ZodDefault<z.ZodType<number, number>> {
   const fromText = (value: unknown): unknown =>
     typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value;
   return z.preprocess(fromText, z.int().min(1).max(most)).default(usual) as never;
@@ -85,6 +85,7 @@ export const resumeRequest = pauseRequest.pick({ note: true });
 
 export const runRequest = z.strictObject({
   for: shortText.optional().describe("An earlier occurrence's id, an instant, or a date with one occurrence"),
+  fromStep: name.optional().describe('The step to begin at'),
   force: z.boolean().default(false).describe('Runs it although the original may have taken effect'),
   newKey: z.boolean().default(false).describe("Does not reuse the original's Idempotency-Key"),
 });

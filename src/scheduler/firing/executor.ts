@@ -1,5 +1,5 @@
 import type { Actions } from '../../actions/actions.ts';
-import type { Run } from '../../actions/kind.ts';
+import type { Run } from '../../actions/run.ts';
 import type { Action } from '../../actions/kinds.ts';
 import { type StopCause, stopped } from '../../actions/stop.ts';
 import type { Ending } from '../../model/occurrence.ts';
@@ -20,7 +20,8 @@ export interface Execution {
 }
 
 export interface ExecutorListeners {
-  onEnd: (execution: Execution, ending: Ending) => void;
+  /** If the action `lingers`, this is called again when it has really stopped. */
+  onEnd: (execution: Execution, ending: Ending, lingers: boolean) => void;
   /** Few grants are left to start, so it is time to claim more. */
   onHungry: () => void;
 }
@@ -30,7 +31,7 @@ export class Executor {
   /** From the grant to the ending, by id. */
   readonly inHand = new Map<string, Execution>();
   readonly #actions: Actions;
-  readonly #clock: Clock;
+  readonly #now: () => number;
   readonly #listeners: ExecutorListeners;
   readonly #reserve: number;
   readonly #queue: Execution[] = [];
@@ -40,7 +41,7 @@ export class Executor {
   /** It is hungry while fewer than `reserve` grants wait to start. */
   constructor(actions: Actions, clock: Clock, reserve: number, listeners: ExecutorListeners) {
     this.#actions = actions;
-    this.#clock = clock;
+    this.#now = (): number => clock.now();
     this.#reserve = reserve;
     this.#listeners = listeners;
   }
@@ -52,13 +53,13 @@ export class Executor {
   accept(grants: Grant[]): void {
     for (const grant of grants) {
       const { request, row, manual, scheduledFor } = grant.ticket;
-      const key = manual?.origin.idempotencyKey ?? request.id;
-      const run = this.#actions.newRun({
-        key,
-        schedule: request.name,
-        scheduledFor,
-        timezone: row.definition.timezone,
-      });
+      const { action, timezone, classify } = row.definition;
+      const { id, name, timeout } = request;
+      const run = this.#actions.newRun(
+        action as Action,
+        { id, key: manual?.origin.idempotencyKey ?? id, schedule: name, scheduledFor, timezone },
+        { timeout, classify, fromStep: manual?.origin.fromStep, now: this.#now },
+      );
       const execution = { grant, run, startedAt: undefined };
       this.inHand.set(request.id, execution);
       this.#queue.push(execution);
@@ -94,8 +95,12 @@ export class Executor {
 
   async #execute(execution: Execution, beat: { allowance: number }): Promise<void> {
     const ending = await (reasonNotToStart(execution) ?? this.#perform(execution));
+    if (execution.run.lingering) {
+      this.#listeners.onEnd(execution, ending, true);
+      await execution.run.lingering;
+    }
     this.inHand.delete(execution.grant.ticket.request.id);
-    this.#listeners.onEnd(execution, ending);
+    this.#listeners.onEnd(execution, ending, false);
     beat.allowance++;
     this.#startWaiting();
     if (this.inHand.size === 0) for (const resolve of this.#onIdle.splice(0)) resolve();
@@ -103,13 +108,13 @@ export class Executor {
 
   async #perform(execution: Execution): Promise<Ending> {
     const { grant, run } = execution;
-    const { action, timeout, classify } = grant.ticket.row.definition;
-    execution.startedAt = Math.max(this.#clock.now(), grant.claimedAt);
+    const { action, timeout } = grant.ticket.row.definition;
+    execution.startedAt = Math.max(this.#now(), grant.claimedAt);
     const timer = setTimeout(
       () => run.stop.stop({ code: 'timeout', after: timeout }),
       grant.ticket.request.timeout,
     );
-    const ending = await this.#actions.perform(action as Action, run, classify);
+    const ending = await this.#actions.perform(action as Action, run);
     clearTimeout(timer);
     return ending;
   }

@@ -4,9 +4,11 @@ import type { ActionSettings } from '../../actions/kind.ts';
 import type { Loop } from '../../process/loop.ts';
 import { VERSION } from '../../process/version.ts';
 import type { Context } from './context.ts';
+import type { Peers } from './intake.ts';
 import { Pipeline } from './pipeline.ts';
 import { Planner } from './planner.ts';
 import { Presence } from './presence.ts';
+import { startReporting } from './reporter.ts';
 import { startSweeping } from './sweeper.ts';
 import { startTrimming } from './trimmer.ts';
 
@@ -35,12 +37,12 @@ export class Instance {
     this.#pipeline = new Pipeline(context, {
       actions: this.#actions,
       concurrency,
-      whyMissed: (row, window): string => this.#presence.whyMissed(row, window),
+      peers: (): ReturnType<Peers> => this.#presence.peers(),
       onReplan: (): void => this.plan(),
     });
     this.#presence = new Presence(
       context,
-      { host: hostname(), version: VERSION, pools, concurrency },
+      { host: hostname(), version: VERSION, pools, handlers: this.#actions.handlers, concurrency },
       this.#pipeline,
     );
   }
@@ -57,6 +59,7 @@ export class Instance {
     );
     this.#upkeep = [
       ...startSweeping(context, pipeline, () => this.plan()),
+      startReporting(context, pipeline.executor),
       startTrimming(context, this.#options.maxRecords, () => pipeline.room.hasClaimable),
     ];
   }

@@ -1,24 +1,29 @@
 import type { Actions } from '../../actions/actions.ts';
-import type { Action } from '../../actions/kinds.ts';
+import { type Action, missingHandler, partsOf } from '../../actions/kinds.ts';
 import { scheduleOf } from '../../model/occurrence-id.ts';
 import { type Batch, setUnreadableAside } from '../../store/due.ts';
 import type { StoredRecord } from '../../store/format/record.ts';
+import type { InstanceInfo } from '../../store/lease.ts';
 import { loadSchedules, type Slot } from '../../store/load.ts';
 import { readRecords } from '../../store/records.ts';
-import type { Moment, WhyMissed } from '../decide.ts';
+import type { Moment } from '../decide.ts';
+import { whyMissedAmong } from '../why-missed.ts';
 import type { Context } from './context.ts';
 import { manualTicket, scheduledTicket, type Ticket } from './ticket.ts';
+
+/** The live instances, this one among them, as this one last heard. */
+export type Peers = () => { instances: InstanceInfo[]; hasQuorum: boolean };
 
 /** Turns members of the due set into tickets, from what the store holds now. */
 export class Intake {
   readonly #context: Context;
   readonly #actions: Actions;
-  readonly #whyMissed: WhyMissed;
+  readonly #peers: Peers;
 
-  constructor(context: Context, actions: Actions, whyMissed: WhyMissed) {
+  constructor(context: Context, actions: Actions, peers: Peers) {
     this.#context = context;
     this.#actions = actions;
-    this.#whyMissed = whyMissed;
+    this.#peers = peers;
   }
 
   async load(pool: string, { members, through }: Batch): Promise<Ticket[]> {
@@ -29,7 +34,7 @@ export class Intake {
       readRecords(store, manualIds),
     ]);
     const manuals = new Map(manualIds.map((id, index) => [id, records[index]]));
-    const moment = { now, resetThrough, whyMissed: this.#whyMissed };
+    const moment = { now, resetThrough, whyMissed: whyMissedAmong(this.#peers()) };
 
     const tickets: Ticket[] = [];
     for (const [index, member] of members.entries()) {
@@ -49,12 +54,29 @@ export class Intake {
     return tickets;
   }
 
-  /** Loads the libraries that these tickets' actions need. If one fails to load, its runs record that. */
-  async warmUp(tickets: Ticket[]): Promise<void> {
-    const runners = tickets
-      .filter(({ verdict }) => !verdict)
-      .map(({ row }) => this.#actions.runnerFor(row.definition.action as Action));
-    await Promise.allSettled(new Set(runners));
+  /**
+   * Parts the tickets that this instance can start, with their libraries loaded, from those whose handler only
+   * another has. One whose handler nobody has is in neither: it stays planned until the sweep comes to it.
+   */
+  async sort(tickets: Ticket[]): Promise<{ own: Ticket[]; foreign: Ticket[] }> {
+    const { instances } = this.#peers();
+    const [own, foreign, runners] = [[] as Ticket[], [] as Ticket[], new Set<Promise<unknown>>()];
+    for (const ticket of tickets) {
+      const action = ticket.row.definition.action as Action;
+      if (ticket.verdict || missingHandler(action, this.#actions.handlers) === undefined) {
+        own.push(ticket);
+        if (!ticket.verdict) for (const part of partsOf(action)) runners.add(this.#actions.runnerFor(part));
+      } else if (
+        instances.some(
+          ({ pools, handlers }) => pools.includes(ticket.request.pool) && !missingHandler(action, handlers),
+        )
+      ) {
+        foreign.push(ticket);
+      }
+    }
+    // If a library fails to load, its runs record that.
+    await Promise.allSettled(runners);
+    return { own, foreign };
   }
 }
 

@@ -6,11 +6,11 @@ import { Loop } from '../../process/loop.ts';
 import { OVERRUN } from '../../store/claim.ts';
 import { type Batch, handBack } from '../../store/due.ts';
 import type { Holdings } from '../../store/reap.ts';
-import type { WhyMissed } from '../decide.ts';
+
 import { Claimer } from './claimer.ts';
 import type { Context } from './context.ts';
 import { Executor } from './executor.ts';
-import { Intake } from './intake.ts';
+import { Intake, type Peers } from './intake.ts';
 import { Settler } from './settler.ts';
 import type { Ticket } from './ticket.ts';
 import { WaitingRoom } from './waiting-room.ts';
@@ -39,21 +39,22 @@ export class Pipeline {
   /** `onReplan` is called when something may be due again at once, as after a recorded stretch or an edit. */
   constructor(
     context: Context,
-    options: { actions: Actions; concurrency: number; whyMissed: WhyMissed; onReplan: () => void },
+    options: { actions: Actions; concurrency: number; peers: Peers; onReplan: () => void },
   ) {
-    const { actions, concurrency, whyMissed, onReplan } = options;
+    const { actions, concurrency, peers, onReplan } = options;
     const { clock } = context.store;
     const wake = (): void => this.#claiming.wake();
     this.#context = context;
     this.#onReplan = onReplan;
-    this.#intake = new Intake(context, actions, whyMissed);
+    this.#intake = new Intake(context, actions, peers);
     this.#claimer = new Claimer(context);
     this.#settler = new Settler(context);
     this.room = new WaitingRoom(clock, concurrency, wake);
     this.executor = new Executor(actions, clock, CLAIM_SIZE, {
       onHungry: wake,
-      onEnd: (execution, ending): void => {
-        this.#settler.add(execution, ending);
+      onEnd: (execution, ending, lingers): void => {
+        this.#settler.add(execution, ending, lingers);
+        if (lingers) return;
         this.room.vacate(execution.grant.ticket);
         if (this.room.hasDue && this.executor.hungry) wake();
       },
@@ -64,10 +65,9 @@ export class Pipeline {
   /** Takes in a batch from BullMQ. */
   async take(pool: string, batch: Batch): Promise<void> {
     while (this.#open && this.room.backlog >= MOST_WAITING) await sleep(20);
-    const tickets = await this.#intake.load(pool, batch);
-    await this.#intake.warmUp(tickets);
-    if (this.#open) this.room.add(tickets);
-    else await handBack(this.#context.store, pool, batch.members);
+    const { own, foreign } = await this.#intake.sort(await this.#intake.load(pool, batch));
+    if (this.#open) this.room.add(own);
+    await this.#handBack(this.#open ? foreign : [...own, ...foreign]);
   }
 
   /** Records those of some overdue members that can no longer start, in any pool. */
@@ -108,7 +108,8 @@ export class Pipeline {
       if (this.#settler.size > 0) await sleep(100);
     }
     this.#settler.close();
-    const unsaved = this.#settler.size + this.executor.inHand.size;
+    const unsaved =
+      this.#settler.size + [...this.executor.inHand.values()].filter(({ run }) => !run.lingering).length;
     if (unsaved > 0)
       this.#context.log.error(
         `the outcomes of ${unsaved} occurrences did not reach Redis, and will read "lost"`,

@@ -4,12 +4,11 @@ import { Loop } from '../../process/loop.ts';
 import { type InstanceInfo, type Renewal, releaseLease, renewLease } from '../../store/lease.ts';
 import { reconcileHoldings } from '../../store/reap.ts';
 import { SKEW_MARGIN } from '../../store/lua/reset.ts';
-import type { WhyMissed } from '../decide.ts';
-import { whyMissedAmong } from '../why-missed.ts';
 import type { Context } from './context.ts';
+import type { Peers } from './intake.ts';
 import type { Pipeline } from './pipeline.ts';
 
-export type Profile = Pick<InstanceInfo, 'host' | 'version' | 'pools' | 'concurrency'>;
+export type Profile = Pick<InstanceInfo, 'host' | 'version' | 'pools' | 'handlers' | 'concurrency'>;
 
 /** Holds the instance's lease, and acts on what each renewal brings: cancellations, a reset, a lapse. */
 export class Presence {
@@ -39,11 +38,13 @@ export class Presence {
     return this.#inTouch && !this.draining && this.#last?.hasQuorum === true && !this.#overdue;
   }
 
-  readonly whyMissed: WhyMissed = (row, window) => {
+  peers(): ReturnType<Peers> {
     const others = this.#last?.instances.filter(({ id }) => id !== this.#context.id) ?? [];
-    const own = this.#inTouch ? [this.#info()] : [];
-    return whyMissedAmong([...others, ...own], this.#last?.hasQuorum)(row, window);
-  };
+    return {
+      instances: this.#inTouch ? [...others, this.#info()] : others,
+      hasQuorum: this.#last?.hasQuorum ?? true,
+    };
+  }
 
   async start(): Promise<void> {
     await this.#renew();

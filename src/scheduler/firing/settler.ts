@@ -35,7 +35,7 @@ export class Settler {
     return this.#unsettled.size;
   }
 
-  add({ grant, startedAt }: Execution, ending: Ending): void {
+  add({ grant, startedAt, run }: Execution, ending: Ending, lingers: boolean): void {
     const finishedAt = Math.max(this.#context.store.clock.now(), startedAt ?? 0);
     const settlement = {
       id: grant.ticket.request.id,
@@ -43,10 +43,11 @@ export class Settler {
       startedAt,
       finishedAt,
       ending,
+      lingers: lingers || undefined,
       grant,
     };
     this.#unsettled.add(settlement);
-    this.#unannounced.push(settlement);
+    if (lingers || !run.lingering) this.#unannounced.push(settlement);
     this.#flushIn(GATHER_FOR);
   }
 

@@ -1,4 +1,4 @@
-import { type Action, kindOf } from '../../actions/kinds.ts';
+import { type Action, type Target, targetOf } from '../../actions/kinds.ts';
 import { parseDuration } from '../../model/duration.ts';
 import { type Ending, type Occurrence, toIso, type Verdict } from '../../model/occurrence.ts';
 import type { ClaimRequest } from '../../store/claim.ts';
@@ -15,7 +15,7 @@ export interface Ticket {
   request: ClaimRequest;
   scheduledFor: number;
   /** What the action would occupy. Absent when there is a verdict, since recording needs no room. */
-  target?: string;
+  target?: Target;
   verdict?: Verdict;
   step?: Step;
   manual?: StoredRecord;
@@ -42,7 +42,7 @@ export function scheduledTicket({ row, state }: StoredSchedule, moment: Moment):
     row,
     request,
     scheduledFor: step.from,
-    target: targetOf(row, verdict),
+    target: occupied(row, verdict),
     verdict,
     step,
     mayOverlap,
@@ -77,7 +77,7 @@ export function manualTicket(
       ...window,
     },
     scheduledFor: manual.origin.scheduledFor ?? manual.at,
-    target: targetOf(row, verdict),
+    target: occupied(row, verdict),
     verdict,
     manual,
     mayOverlap: false,
@@ -87,7 +87,7 @@ export function manualTicket(
 /** The record that a ticket became, as far as this instance knows it. */
 export function occurrenceOf(
   { request, row, step, manual, scheduledFor }: Ticket,
-  { outcome, failure, result, output }: Ending,
+  { outcome, failure, result, output, steps }: Ending,
   run: { startedAt?: number; finishedAt: number; instance?: string },
 ): Occurrence {
   const occurrence: Occurrence = {
@@ -105,13 +105,13 @@ export function occurrenceOf(
     failure,
     result,
     output,
+    steps,
   };
   return manual
     ? { ...manual.occurrence, ...occurrence, trigger: 'manual', revision: manual.occurrence.revision }
     : occurrence;
 }
 
-function targetOf({ definition }: ScheduleRow, verdict: Verdict | undefined): string | undefined {
-  const action = definition.action as Action;
-  return verdict ? undefined : kindOf(action).target(action);
+function occupied({ definition }: ScheduleRow, verdict: Verdict | undefined): Target | undefined {
+  return verdict ? undefined : targetOf(definition.action as Action);
 }

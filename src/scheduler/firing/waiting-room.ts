@@ -1,10 +1,16 @@
+import type { Target } from '../../actions/kinds.ts';
 import type { Clock } from '../../store/clock.ts';
 import type { Ticket } from './ticket.ts';
 
 /** A target may fill at most nine tenths of the room that the others leave. */
 const TARGET_SHARE = 9;
 /** The lane of tickets that only record a verdict. */
-const VERDICTS = '';
+const VERDICTS: Target = { name: '', most: Infinity };
+
+interface Lane {
+  target: Target;
+  tickets: Set<Ticket>;
+}
 
 /** Holds tickets until they are due and there is room to start them. Nothing in it is claimed. */
 export class WaitingRoom {
@@ -15,7 +21,7 @@ export class WaitingRoom {
   readonly #tickets = new Map<string, Ticket>();
   readonly #early = new Map<number, { tickets: Ticket[]; timer: NodeJS.Timeout }>();
   /** Due tickets by target. Lanes take turns, so a crowd for one target holds up no other. */
-  readonly #lanes = new Map<string, Set<Ticket>>();
+  readonly #lanes = new Map<string, Lane>();
   readonly #occupied = new Map<string, number>();
   #free: number;
 
@@ -31,14 +37,15 @@ export class WaitingRoom {
 
   /** Whether some ticket could be claimed right now. */
   get hasClaimable(): boolean {
-    for (const target of this.#lanes.keys()) if (this.#hasRoom(target)) return true;
+    for (const { target } of this.#lanes.values()) if (this.#hasRoom(target)) return true;
     return false;
   }
 
   /** How many tickets wait for their time or their turn, not counting those that wait for room. */
   get backlog(): number {
     let backlog = this.#tickets.size;
-    for (const [target, lane] of this.#lanes) if (!this.#hasRoom(target)) backlog -= lane.size;
+    for (const { target, tickets } of this.#lanes.values())
+      if (!this.#hasRoom(target)) backlog -= tickets.size;
     return backlog;
   }
 
@@ -60,22 +67,23 @@ export class WaitingRoom {
     const taken: Ticket[] = [];
     const share = Math.ceil(most / this.#lanes.size);
     let turns = this.#lanes.size;
-    for (const [target, lane] of this.#lanes) {
+    for (const [name, lane] of this.#lanes) {
+      const { target, tickets } = lane;
       if (turns-- === 0 || taken.length >= most) break;
       const full = taken.length + share;
-      for (const ticket of lane) {
+      for (const ticket of tickets) {
         if (taken.length === full) break;
         if (!this.#hasRoom(target)) {
           this.fullAt = this.#clock.now();
           break;
         }
-        lane.delete(ticket);
+        tickets.delete(ticket);
         this.#tickets.delete(ticket.member);
         this.#occupy(target, 1);
         taken.push(ticket);
       }
-      this.#lanes.delete(target);
-      if (lane.size > 0) this.#lanes.set(target, lane);
+      this.#lanes.delete(name);
+      if (tickets.size > 0) this.#lanes.set(name, lane);
     }
     return taken;
   }
@@ -92,15 +100,18 @@ export class WaitingRoom {
     return tickets;
   }
 
-  #hasRoom(target: string): boolean {
-    return target === VERDICTS || (this.#occupied.get(target) ?? 0) < TARGET_SHARE * this.#free;
+  #hasRoom(target: Target): boolean {
+    return (
+      target === VERDICTS ||
+      (this.#occupied.get(target.name) ?? 0) < Math.min(target.most, TARGET_SHARE * this.#free)
+    );
   }
 
-  #occupy(target: string, change: number): void {
+  #occupy(target: Target, change: number): void {
     if (target === VERDICTS) return;
-    const count = (this.#occupied.get(target) ?? 0) + change;
-    if (count > 0) this.#occupied.set(target, count);
-    else this.#occupied.delete(target);
+    const count = (this.#occupied.get(target.name) ?? 0) + change;
+    if (count > 0) this.#occupied.set(target.name, count);
+    else this.#occupied.delete(target.name);
     this.#free -= change;
   }
 
@@ -128,14 +139,14 @@ export class WaitingRoom {
 
   #enterLane(ticket: Ticket): void {
     const { target = VERDICTS } = ticket;
-    const lane = this.#lanes.get(target);
-    if (lane) lane.add(ticket);
-    else this.#lanes.set(target, new Set([ticket]));
+    const lane = this.#lanes.get(target.name);
+    if (lane) lane.tickets.add(ticket);
+    else this.#lanes.set(target.name, { target, tickets: new Set([ticket]) });
   }
 
   #leaveLane(ticket: Ticket): void {
-    const { target = VERDICTS } = ticket;
-    const lane = this.#lanes.get(target);
-    if (lane?.delete(ticket) && lane.size === 0) this.#lanes.delete(target);
+    const { name } = ticket.target ?? VERDICTS;
+    const tickets = this.#lanes.get(name)?.tickets;
+    if (tickets?.delete(ticket) && tickets.size === 0) this.#lanes.delete(name);
   }
 }

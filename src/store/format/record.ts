@@ -6,7 +6,9 @@ import {
   type Note,
   type Occurrence,
   type Outcome,
+  type Progress,
   type Result,
+  type StepRecord,
   toIso,
   type Trigger,
   TRIGGERS,
@@ -34,6 +36,7 @@ export interface Origin {
   scheduledFor?: number;
   for?: string;
   idempotencyKey?: string;
+  fromStep?: string;
   /** Of a lost stretch, so that it can be split when one of its true outcomes turns up. */
   timing?: TimingFields;
 }
@@ -42,7 +45,11 @@ interface Detail {
   code?: string;
   reason?: string;
   result?: Result;
+  steps?: StepRecord[];
 }
+
+/** Text, or each step's name and text. Apart from the detail, so that lists can leave it out. */
+type Output = string | [step: string, text: string][];
 
 export interface EncodedEnding {
   kind: string;
@@ -88,13 +95,31 @@ export const KINDS: Kind[] = TRIGGERS.flatMap((trigger): Kind[] => [
 const KINDS_BY_NAME = new Map(KINDS.map((kind) => [kind.name, kind]));
 
 export function encodeEnding(ending: Ending): EncodedEnding {
-  const { outcome, failure, result, output } = ending;
-  const detail: Detail = { code: failure?.code, reason: failure?.reason, result };
+  const { outcome, failure, result } = ending;
+  const { detail, output } = encodeProgress(
+    ending,
+    failure || result ? { code: failure?.code, reason: failure?.reason, result } : undefined,
+  );
   return {
     kind: failure ? `${outcome}/${failure.class}/${failure.effect}` : outcome,
     bearing: bearingOf(ending),
-    detail: failure || result ? JSON.stringify(detail) : undefined,
-    output: output ? JSON.stringify(output) : undefined,
+    detail,
+    output,
+  };
+}
+
+export function encodeProgress(
+  { output, steps }: Progress,
+  detail?: Detail,
+): Pick<EncodedEnding, 'detail' | 'output'> {
+  if (!steps)
+    return { detail: detail && JSON.stringify(detail), output: output ? JSON.stringify(output) : undefined };
+  const outputs: Output = steps.flatMap((step) =>
+    step.output ? [[step.name, step.output] as [string, string]] : [],
+  );
+  return {
+    detail: JSON.stringify({ ...detail, steps: steps.map((step) => ({ ...step, output: undefined })) }),
+    output: outputs.length > 0 ? JSON.stringify(outputs) : undefined,
   };
 }
 
@@ -127,7 +152,7 @@ function decode(id: string, line: string): StoredRecord {
   const [kindName, atText, count, revision, claim, startedAt, finishedAt, tags, ...json] = line.split('\t');
   const [origin = {}, detail = {}, note, output] = json.map((text): unknown =>
     text ? JSON.parse(text) : undefined,
-  ) as [Origin?, Detail?, Note?, string?];
+  ) as [Origin?, Detail?, Note?, Output?];
   const kind = KINDS_BY_NAME.get(kindName!)!;
   const at = Number(atText);
   const occurrence: Occurrence = {
@@ -153,8 +178,13 @@ function decode(id: string, line: string): StoredRecord {
     requestedAt: kind.trigger === 'manual' ? toIso(at) : undefined,
     for: origin.for,
     idempotencyKey: origin.idempotencyKey,
+    fromStep: origin.fromStep,
     note,
-    output,
+    steps: detail.steps?.map((step) => ({
+      ...step,
+      output: Array.isArray(output) ? output.find(([name]) => name === step.name)?.[1] : undefined,
+    })),
+    output: Array.isArray(output) ? output.map(([name, text]) => `==> ${name}\n${text}`).join('\n') : output,
   };
   return { occurrence, at, tags: tags ? tags.split(',') : [], origin };
 }

@@ -13,7 +13,8 @@ local toTrim = {}
 
 local function finish(record, ending, finishedAt, count)
   record.kind = (record.kind:byte() == ('m'):byte() and 'manual/' or 'schedule/') .. ending.kind
-  record.detail, record.output = ending.detail or '', ending.output or ''
+  -- A lost occurrence keeps the output that it had reported.
+  record.detail, record.output = ending.detail or '', ending.output or record.output
   record.finishedAt, record.changed = text[finishedAt], true
   toTrim[record.name] = true
   local state = stateOf(record.name)

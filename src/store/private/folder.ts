@@ -21,8 +21,9 @@ export async function lockFolder(folder: string): Promise<LockedFolder> {
     Buffer.byteLength(folder) > LONGEST_SOCKET_FOLDER ? await mkdtemp(join(tmpdir(), 'cronce-')) : undefined;
   const shortPath = links ? join(links, 'data') : folder;
   if (links) await symlink(folder, shortPath);
-  const removeLinks = async (): Promise<void> =>
-    void (links && (await rm(links, { recursive: true, force: true })));
+  const removeLinks = async (): Promise<void> => {
+    if (links) await rm(links, { recursive: true, force: true });
+  };
 
   const path = join(shortPath, 'lock.sock');
   const lock = createServer((socket) => socket.destroy()).unref();

@@ -1,0 +1,132 @@
+import { LRUCache } from 'lru-cache';
+import type { Dispatcher } from 'undici';
+import { MINUTE, SECOND } from '../../model/duration.ts';
+import type { Failure } from '../../model/failure.ts';
+import { ActionError } from '../action-error.ts';
+import { Capture } from '../capture.ts';
+import type { Filler } from '../placeholders.ts';
+import { Stop } from '../stop.ts';
+import { exchange } from './exchange.ts';
+import { basic, fillUrl, type HttpRequest } from './request.ts';
+import type { OAuth } from './schema.ts';
+
+const FETCH_LIMIT = 30 * SECOND;
+/** For a token that comes with no lifetime. */
+const ASSUMED_LIFETIME = 5 * MINUTE;
+/** A burst shares one failure too, and does not hammer the server that gave it. */
+const FAILURE_MEMORY = SECOND;
+
+interface Entry {
+  token: Promise<string>;
+  /** By the monotonic clock. Infinite while it is being fetched. */
+  renewAt: number;
+}
+
+export interface Lease {
+  token: Promise<string>;
+  /** It was fetched for an earlier occurrence. */
+  cached: boolean;
+  drop: () => void;
+}
+
+/** OAuth 2 client-credentials tokens, fetched once for however many ask at a time, and before they expire. */
+export class TokenCache {
+  readonly #dispatcher: Dispatcher;
+  readonly #entries = new LRUCache<string, Entry>({ max: 100_000 });
+
+  constructor(dispatcher: Dispatcher) {
+    this.#dispatcher = dispatcher;
+  }
+
+  lease(auth: OAuth, fill: Filler): Lease {
+    const request = tokenRequest(auth, fill);
+    const key = `${request.url.href} ${request.headers.authorization} ${request.body}`;
+    const known = this.#entries.get(key);
+    const entry = known && performance.now() < known.renewAt ? known : this.#fetch(request);
+    this.#entries.set(key, entry);
+    return {
+      token: entry.token,
+      cached: entry.renewAt !== Infinity,
+      drop: (): void => void (entry.renewAt = 0),
+    };
+  }
+
+  #fetch(request: HttpRequest): Entry {
+    const askedAt = performance.now();
+    const entry: Entry = {
+      renewAt: Infinity,
+      token: fetchToken(this.#dispatcher, request).then(
+        ({ token, lifetime }) => {
+          entry.renewAt = askedAt + lifetime - Math.min(lifetime / 2, MINUTE);
+          return token;
+        },
+        (error: unknown) => {
+          entry.renewAt = performance.now() + FAILURE_MEMORY;
+          throw error;
+        },
+      ),
+    };
+    return entry;
+  }
+}
+
+function tokenRequest(auth: OAuth, fill: Filler): HttpRequest {
+  const { clientId, clientSecret, scope, params, clientAuth } = fill.json(auth);
+  const headers: HttpRequest['headers'] = {
+    'content-type': 'application/x-www-form-urlencoded',
+    accept: 'application/json',
+    'user-agent': 'cronce',
+  };
+  const form = new URLSearchParams({ grant_type: 'client_credentials', ...(scope && { scope }), ...params });
+  if (clientAuth === 'body') {
+    form.set('client_id', clientId);
+    form.set('client_secret', clientSecret);
+  } else {
+    // RFC 6749, section 2.3.1: each is form-encoded first.
+    headers.authorization = basic(encodeURIComponent(clientId), encodeURIComponent(clientSecret), fill);
+  }
+  return { url: fillUrl(auth.tokenUrl, fill), method: 'POST', headers, body: form.toString() };
+}
+
+async function fetchToken(
+  dispatcher: Dispatcher,
+  request: HttpRequest,
+): Promise<{ token: string; lifetime: number }> {
+  // It has its own deadline, because runs with other timeouts wait for it too.
+  const run = { stop: new Stop(), output: new Capture() };
+  const timer = setTimeout(
+    () => run.stop.stop({ code: 'timeout', after: `${FETCH_LIMIT / SECOND}s` }),
+    FETCH_LIMIT,
+  );
+  const { failure, result } = await exchange(dispatcher, request, run).finally(() => clearTimeout(timer));
+  const { access_token: token, expires_in: seconds, error } = parseObject(run.output.text([]));
+  if (failure) {
+    const code = result?.status === 400 ? 'unauthorized' : failure.code;
+    throw noToken({
+      ...failure,
+      code,
+      reason: `${failure.reason}${typeof error === 'string' ? ` (${error})` : ''}`,
+    });
+  }
+  if (typeof token !== 'string' || !/^[\x21-\x7e]+$/.test(token)) {
+    throw noToken({
+      class: 'unknown',
+      code: 'server_error',
+      reason: `${request.url.host} answered with no access_token`,
+    });
+  }
+  return { token, lifetime: Number(seconds) > 0 ? Number(seconds) * SECOND : ASSUMED_LIFETIME };
+}
+
+/** Whatever went wrong, the action itself was not sent. */
+function noToken({ reason, ...failure }: Omit<Failure, 'effect'>): ActionError {
+  return new ActionError(`getting a token failed: ${reason}`, { ...failure, effect: 'none' });
+}
+
+function parseObject(json: string): Record<string, unknown> {
+  try {
+    return { ...(JSON.parse(json) as object) };
+  } catch {
+    return {};
+  }
+}

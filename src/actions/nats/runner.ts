@@ -1,0 +1,142 @@
+import { jetstream, JetStreamApiError } from '@nats-io/jetstream';
+import {
+  headers,
+  InvalidArgumentError,
+  type MsgHdrs,
+  NoRespondersError,
+  PermissionViolationError,
+} from '@nats-io/transport-node';
+import { SECOND } from '../../model/duration.ts';
+import type { Failure } from '../../model/failure.ts';
+import { type Ending, toIso } from '../../model/occurrence.ts';
+import { messageOf } from '../../model/refusal.ts';
+import type { Runner } from '../kind.ts';
+import { disconnected } from '../network.ts';
+import type { Run } from '../run.ts';
+import { SharedConnections } from '../shared-connections.ts';
+import { stopped } from '../stop.ts';
+import type { NatsAction } from './index.ts';
+import { type Address, hostsOf, Link } from './link.ts';
+
+interface Message {
+  subject: string;
+  data: string;
+  headers: MsgHdrs;
+  /** Later than the action's own, so that it only tidies up. */
+  timeout: number;
+}
+
+const MODES: Record<NatsAction['mode'], (link: Link, message: Message, run: Run) => Promise<Ending>> = {
+  async publish(link, { subject, data, ...options }) {
+    link.nats.publish(subject, data, { headers: options.headers });
+    await link.flush();
+    if (link.deniedSubjects.has(subject)) throw new PermissionViolationError('', 'publish', subject);
+    return { outcome: 'succeeded' };
+  },
+
+  async request(link, { subject, data, ...options }, { output }) {
+    const reply = await link.nats.request(subject, data, options);
+    output.write(reply.data);
+    const error = reply.headers?.get('Nats-Service-Error');
+    if (!error) return { outcome: 'succeeded' };
+    const reason = `the service at ${subject} answered with error ${reply.headers!.get('Nats-Service-Error-Code')}: ${error}`;
+    return {
+      outcome: 'failed',
+      failure: { class: 'unknown', code: 'server_error', effect: 'possible', reason },
+    };
+  },
+
+  async jetstream(link, { subject, data, ...options }) {
+    // Its `retries` counts attempts.
+    const { stream, seq, duplicate } = await jetstream(link.nats).publish(subject, data, {
+      ...options,
+      retries: 1,
+    });
+    return { outcome: 'succeeded', result: { stream, sequence: seq, duplicate } };
+  },
+};
+
+export class NatsRunner implements Runner<NatsAction> {
+  readonly #links = new SharedConnections<Link>();
+
+  run(action: NatsAction, run: Run): Promise<Ending> {
+    const { fill, stop } = run;
+    const address: Address = {
+      servers: [action.servers].flat().map((server) => fill.url(server)),
+      auth: fill.json(action.auth),
+      tls: fill.json(action.tls),
+    };
+    const message = messageFor(action, run);
+    const host = hostsOf(address);
+    return this.#links.use(
+      { key: JSON.stringify(address), host, stop, open: () => Link.open(address) },
+      async (link) => {
+        try {
+          const ending = await stop.until(MODES[action.mode](link, message, run));
+          return (
+            ending ??
+            stopped(stop.cause!, 'possible', `the message to ${message.subject} was sent and got no answer`)
+          );
+        } catch (error) {
+          return { outcome: 'failed', failure: failureOf(error, action.mode, message.subject, host) };
+        }
+      },
+    );
+  }
+
+  close(): Promise<void> {
+    return this.#links.close();
+  }
+}
+
+function messageFor({ subject, data = '' }: NatsAction, { identity, fill, options }: Run): Message {
+  const identifying = headers();
+  identifying.set('Nats-Msg-Id', identity.key);
+  identifying.set('Cronce-Schedule', identity.schedule);
+  identifying.set('Cronce-Scheduled-For', toIso(identity.scheduledFor));
+  return {
+    // A value stays one word of the subject.
+    subject: fill.text(subject, (value) => value.replace(/[\s.*>]/g, '_')),
+    data: typeof data === 'string' ? fill.body(data) : JSON.stringify(fill.json(data)),
+    headers: identifying,
+    timeout: options.timeout + SECOND,
+  };
+}
+
+function failureOf(error: unknown, mode: NatsAction['mode'], subject: string, host: string): Failure {
+  let cause = error;
+  while (cause instanceof Error && cause.cause) cause = cause.cause;
+  if (cause instanceof NoRespondersError) {
+    const reason =
+      mode === 'request' ? `nobody is subscribed to ${subject}` : `no stream answers for ${subject}`;
+    return { class: 'transient', code: 'no_responders', effect: 'none', reason };
+  }
+  if (cause instanceof PermissionViolationError) {
+    // Denied only the subscription for the answer, the message itself still went out.
+    const [effect, verb] =
+      cause.operation === 'publish' ? (['none', 'publish'] as const) : (['possible', 'subscribe'] as const);
+    return {
+      class: 'permanent',
+      code: 'forbidden',
+      effect,
+      reason: `this user may not ${verb} to ${cause.subject}`,
+    };
+  }
+  if (cause instanceof JetStreamApiError) {
+    const reason = `the stream refused the message: ${cause.message}`;
+    if (cause.status === 503) return { class: 'transient', code: 'unavailable', effect: 'none', reason };
+    return cause.status < 500
+      ? { class: 'permanent', code: 'bad_request', effect: 'none', reason }
+      : { class: 'unknown', code: 'server_error', effect: 'possible', reason };
+  }
+  if (cause instanceof InvalidArgumentError)
+    return { class: 'permanent', code: 'bad_request', effect: 'none', reason: cause.message };
+  if (/closed|disconnect|cancel/i.test(messageOf(cause)))
+    return disconnected(`the connection to ${host} broke after the message was sent`);
+  return {
+    class: 'unknown',
+    code: 'server_error',
+    effect: 'possible',
+    reason: `the answer from ${subject} was not understood: ${messageOf(cause)}`,
+  };
+}

@@ -1,0 +1,111 @@
+import { Queue } from 'bullmq';
+import type { Failure } from '../../model/failure.ts';
+import type { Ending } from '../../model/occurrence.ts';
+import { messageOf } from '../../model/refusal.ts';
+import { parseRedisUrl, type RedisAddress } from '../../store/address.ts';
+import { ATTEMPTS } from '../../store/batches.ts';
+import { connectOrFail, onceOnlyConnection } from '../../store/connection.ts';
+import { ActionError, misconfigured } from '../action-error.ts';
+import type { ActionSettings, Runner } from '../kind.ts';
+import { connectFailure, disconnected } from '../network.ts';
+import type { Run } from '../run.ts';
+import { type Connection, SharedConnections } from '../shared-connections.ts';
+import { stopped } from '../stop.ts';
+import type { QueueAction } from './index.ts';
+
+interface OpenQueue extends Connection {
+  queue: Queue;
+}
+
+export class QueueRunner implements Runner<QueueAction> {
+  readonly #ownRedis: string | undefined;
+  readonly #queues = new SharedConnections<OpenQueue>();
+
+  constructor({ redis }: ActionSettings) {
+    this.#ownRedis = redis;
+  }
+
+  run(action: QueueAction, { identity, fill, stop }: Run): Promise<Ending> {
+    const url = action.connection === undefined ? this.#ownRedis : fill.url(action.connection);
+    const address = addressOf(url);
+    const [name, data, jobId] = [
+      fill.text(action.name ?? identity.schedule),
+      fill.json(action.data ?? {}),
+      identity.key,
+    ];
+    const host = address.label;
+    const key = JSON.stringify([url, action.prefix, action.queue]);
+
+    return this.#queues.use(
+      { key, host, stop, open: () => openQueue(address, action) },
+      async ({ queue }) => {
+        let sent = false;
+        try {
+          // BullMQ ignores a job whose id it still has, and does not say so.
+          const duplicate = (await stop.until(queue.getJob(jobId))) !== undefined;
+          if (stop.cause) return stopped(stop.cause, 'none', `${host} did not answer`);
+          sent = true;
+          const job = await stop.until(queue.add(name, data, { jobId, attempts: ATTEMPTS }));
+          return job
+            ? { outcome: 'succeeded', result: { jobId, duplicate } }
+            : stopped(stop.cause!, 'possible', `${host} took the job and gave no answer`);
+        } catch (error) {
+          return { outcome: 'failed', failure: failureOf(error, host, sent) };
+        }
+      },
+    );
+  }
+
+  close(): Promise<void> {
+    return this.#queues.close();
+  }
+}
+
+function addressOf(url: string | undefined): RedisAddress {
+  if (url === undefined)
+    throw misconfigured('no worker can reach the private Redis; give the queue its "connection"');
+  try {
+    return parseRedisUrl(url);
+  } catch (error) {
+    throw misconfigured(messageOf(error));
+  }
+}
+
+async function openQueue(address: RedisAddress, { queue: name, prefix }: QueueAction): Promise<OpenQueue> {
+  // By default ioredis would add the job again after a reconnect, when a worker may already have run and removed it.
+  const connection = onceOnlyConnection(address).on('error', () => {});
+  try {
+    await connectOrFail(connection);
+    const queue = new Queue(name, { connection, prefix, skipMetasUpdate: true, skipVersionCheck: true }).on(
+      'error',
+      () => {},
+    );
+    await queue.waitUntilReady();
+    return {
+      queue,
+      isOpen: () => connection.status === 'ready',
+      close: () => Promise.resolve(connection.disconnect()),
+    };
+  } catch (error) {
+    connection.disconnect();
+    const { reason, ...failure } = failureOf(error, address.label, false);
+    throw new ActionError(reason, failure);
+  }
+}
+
+function failureOf(error: unknown, host: string, sent: boolean): Failure {
+  const message = messageOf(error);
+  if (!(error instanceof Error && error.name === 'ReplyError')) {
+    return sent
+      ? disconnected(`the connection to ${host} broke after the job was sent`)
+      : connectFailure(error, host);
+  }
+  const reason = `Redis at ${host} answered: ${message}`;
+  if (/^(WRONGPASS|NOAUTH)/.test(message))
+    return { class: 'permanent', code: 'unauthorized', effect: 'none', reason };
+  if (message.startsWith('NOPERM')) return { class: 'permanent', code: 'forbidden', effect: 'none', reason };
+  // Each of these stops a script before its first write.
+  if (/^(OOM|READONLY|LOADING|BUSY|MISCONF|NOREPLICAS|CLUSTERDOWN)/.test(message))
+    return { class: 'transient', code: 'unavailable', effect: 'none', reason };
+  return { class: 'unknown', code: 'server_error', effect: sent ? 'possible' : 'none', reason };
+}

@@ -1,0 +1,118 @@
+import pg from 'pg';
+import type { Effect, Failure } from '../../model/failure.ts';
+import type { Ending, Result } from '../../model/occurrence.ts';
+import { codeOf, messageOf } from '../../model/refusal.ts';
+import { ActionError, misconfigured } from '../action-error.ts';
+import { connectFailure, disconnected } from '../network.ts';
+import type { Run } from '../run.ts';
+import { stopped } from '../stop.ts';
+import type { SqlAction } from './index.ts';
+import { Session } from './session.ts';
+import { classifySqlState, leavesCommitInDoubt } from './sqlstate.ts';
+import { splitStatements } from './statements.ts';
+import { commits, commitsByItself, inOneTransaction } from './transactions.ts';
+
+export async function runSql(action: SqlAction, run: Run): Promise<Ending> {
+  const params = run.fill.json(action.params ?? []);
+  const session = openSession(run.fill.url(action.connection), run);
+  try {
+    await run.stop.until(session.connect());
+  } catch (error) {
+    await session.close();
+    return error instanceof pg.DatabaseError
+      ? refusal(error, 'none')
+      : { outcome: 'failed', failure: failedToConnect(error, session.host) };
+  }
+  try {
+    return await runScript(session, action.sql, params, run);
+  } finally {
+    await session.close();
+  }
+}
+
+async function runScript(
+  session: Session,
+  sql: string,
+  params: unknown[],
+  { stop, output }: Run,
+): Promise<Ending> {
+  const written = splitStatements(sql);
+  let effect: Effect = 'none';
+  let result: Result | undefined;
+  let running: Promise<string> | undefined;
+  stop.onStop(() => void (running && session.cancel(running)));
+
+  for (const statement of inOneTransaction(written)) {
+    if (stop.cause) return stopped(stop.cause, effect, 'the SQL did not finish');
+    const committing = commits(statement, session.inTransaction);
+    try {
+      running = session.execute(
+        statement.text,
+        statement.parameters.map((number) => params[number - 1]),
+      );
+      const tag = await running;
+      if (committing) effect = 'possible';
+      if (!written.includes(statement)) continue;
+      output.write(Buffer.from(`${tag}\n`));
+      result = { commandTag: tag, rowCount: Number(/\d+$/.exec(tag)?.[0] ?? 0) };
+    } catch (error) {
+      const refused = error instanceof pg.DatabaseError;
+      if (committing && (!refused || leavesCommitInDoubt(error.code!) || commitsByItself(statement)))
+        effect = 'possible';
+      if (stop.cause) return stopped(stop.cause, effect, 'the SQL did not finish');
+      if (refused) return refusal(error, effect);
+      const when = effect === 'none' ? 'before COMMIT was sent' : 'and the work may be committed';
+      return {
+        outcome: 'failed',
+        failure: {
+          ...disconnected(`the connection to ${session.host} broke ${when}: ${messageOf(error)}`),
+          effect,
+        },
+      };
+    } finally {
+      running = undefined;
+    }
+  }
+  if (!session.inTransaction) return { outcome: 'succeeded', result };
+  throw new ActionError('the SQL began a transaction and did not commit it, so that was rolled back', {
+    class: 'permanent',
+    code: 'misconfigured',
+    effect,
+  });
+}
+
+function openSession(url: string, { output }: Run): Session {
+  try {
+    if (!/^postgres(ql)?:\/\//i.test(url)) throw new Error('it does not start with postgres://');
+    return new Session(url, output);
+  } catch (error) {
+    throw misconfigured(`the connection URL cannot be used: ${messageOf(error)}`);
+  }
+}
+
+function refusal(error: pg.DatabaseError, effect: Effect): Ending {
+  const sqlState = error.code!;
+  const reason = `${error.message} (SQLSTATE ${sqlState})`;
+  return {
+    outcome: 'failed',
+    failure: { ...classifySqlState(sqlState), effect, reason },
+    result: { sqlState },
+  };
+}
+
+/** pg gives these no code. */
+function failedToConnect(error: unknown, host: string): Failure {
+  const message = messageOf(error);
+  if (!codeOf(error) && /SASL|password/i.test(message)) {
+    return {
+      class: 'permanent',
+      code: 'unauthorized',
+      effect: 'none',
+      reason: `signing in to ${host} failed: ${message}`,
+    };
+  }
+  return connectFailure(
+    /\bSSL\b/.test(message) ? Object.assign(new Error(message), { code: 'TLS' }) : error,
+    host,
+  );
+}

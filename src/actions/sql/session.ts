@@ -1,0 +1,87 @@
+import pg from 'pg';
+import { SECOND } from '../../model/duration.ts';
+import { within } from '../../process/deadline.ts';
+import type { Capture } from '../capture.ts';
+
+const CANCEL_TRIES = 3;
+
+/** What pg has, and its types leave out. */
+interface Internals {
+  processID: number;
+  secretKey: number;
+  getTransactionStatus(): string | null;
+}
+interface CancelConnection extends pg.Connection {
+  connect(portOrPath: number | string, host?: string): void;
+  cancel(processId: number, secretKey: number): void;
+}
+
+/** One connection for one run: no pool, so no setting or lock passes between runs and no socket is stale. */
+export class Session {
+  readonly #client: pg.Client & Internals;
+  #tag = '';
+
+  constructor(connectionString: string, output: Capture) {
+    const config = {
+      connectionString,
+      fallback_application_name: 'cronce',
+      keepAlive: true,
+      connectionTimeoutMillis: 30 * SECOND,
+    };
+    this.#client = new pg.Client(config) as pg.Client & Internals;
+    // Errors also reach the query that they interrupt.
+    this.#client.on('error', () => {});
+    this.#client.on('notice', ({ severity, message }) =>
+      output.write(Buffer.from(`${severity}: ${message}\n`)),
+    );
+    this.#client.connection.on('commandComplete', ({ text }: { text: string }) => (this.#tag = text));
+  }
+
+  get host(): string {
+    return `${this.#client.host}:${this.#client.port}`;
+  }
+
+  get inTransaction(): boolean {
+    return this.#client.getTransactionStatus() !== 'I';
+  }
+
+  async connect(): Promise<void> {
+    await this.#client.connect();
+  }
+
+  /** Resolves to the command tag. Rows are dropped as they come, so any number costs no memory. */
+  execute(text: string, values: unknown[]): Promise<string> {
+    return new Promise((resolve, reject) => {
+      const query = this.#client.query(new pg.Query(text, values));
+      query
+        .on('row', () => {})
+        .on('error', reject)
+        .on('end', () => resolve(this.#tag));
+    });
+  }
+
+  /** Has the server stop a statement. It is asked more than once, since a request that comes too early is ignored. */
+  async cancel(running: Promise<unknown>): Promise<void> {
+    const { host, port, processID, secretKey } = this.#client;
+    const ended = running.then(
+      () => true,
+      () => true,
+    );
+    for (let tries = 0; tries < CANCEL_TRIES; tries++) {
+      const connection = new pg.Connection() as CancelConnection;
+      connection.on('error', () => {}).on('connect', () => connection.cancel(processID, secretKey));
+      if (host.startsWith('/')) connection.connect(`${host}/.s.PGSQL.${port}`);
+      else connection.connect(port, host);
+      const stopped = await within(SECOND, ended);
+      connection.stream.destroy();
+      if (stopped) return;
+    }
+    this.#client.connection.stream.destroy();
+  }
+
+  /** The server rolls back whatever is not committed. */
+  async close(): Promise<void> {
+    await within(SECOND, this.#client.end());
+    this.#client.connection.stream.destroy();
+  }
+}

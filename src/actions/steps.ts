@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { parseDuration } from '../model/duration.ts';
+import { notStarted } from '../model/failure.ts';
+import { name, timeoutField, uniqueNames } from '../model/fields.ts';
+import { type Ending, type StepRecord, toIso } from '../model/occurrence.ts';
+import type { ActionKind, Perform } from './kind.ts';
+import type { Run } from './run.ts';
+import { stopped } from './stop.ts';
+
+const MOST_STEPS = 50;
+
+interface Step {
+  name: string;
+  action: unknown;
+  timeout?: string;
+}
+
+type StepsSchema<Single extends z.ZodType> = z.ZodObject<
+  {
+    type: z.ZodLiteral<'steps'>;
+    steps: z.ZodArray<
+      z.ZodObject<{ name: z.ZodString; action: Single; timeout: z.ZodOptional<z.ZodString> }, z.core.$strict>
+    >;
+  },
+  z.core.$strict
+>;
+
+/** The kind that runs others in order. `single` is the schema of one step's action. */
+export function stepsOf<Single extends z.ZodType>(single: Single): ActionKind<StepsSchema<Single>> {
+  const step = z.strictObject({ name, action: single, timeout: timeoutField.optional() });
+  return {
+    schema: z.strictObject({
+      type: z.literal('steps'),
+      steps: z
+        .array(step)
+        .min(1)
+        .max(MOST_STEPS)
+        .superRefine(uniqueNames as never),
+    }),
+    defaultTimeout: '24h',
+    open: (_, perform) =>
+      Promise.resolve({ run: ({ steps }, run) => runSteps(steps as Step[], run, perform) }),
+  };
+}
+
+/** Stops at the first step that does not succeed. Nothing resumes by itself. */
+async function runSteps(all: Step[], run: Run, perform: Perform): Promise<Ending> {
+  const { fromStep } = run.options;
+  const steps = fromStep === undefined ? all : all.slice(all.findIndex((step) => step.name === fromStep));
+  const done: StepRecord[] = [];
+  for (const [index, step] of steps.entries()) {
+    const record = await runStep(step, run, done, perform);
+    done.push(record);
+    if (!record.failure) continue;
+    const unreached = notStarted('earlier_step', `the step "${step.name}" did not succeed`);
+    return {
+      outcome: record.outcome as Ending['outcome'],
+      failure: {
+        ...record.failure,
+        effect: index > 0 ? 'possible' : record.failure.effect,
+        reason: `step "${step.name}": ${record.failure.reason}`,
+      },
+      steps: [
+        ...done,
+        ...steps
+          .slice(index + 1)
+          .map(({ name }): StepRecord => ({ name, outcome: 'skipped', failure: unreached })),
+      ],
+    };
+  }
+  return { outcome: 'succeeded', steps: done };
+}
+
+async function runStep(
+  { name, action, timeout }: Step,
+  whole: Run,
+  done: StepRecord[],
+  perform: Perform,
+): Promise<StepRecord> {
+  if (whole.stop.cause)
+    return { name, ...stopped(whole.stop.cause, 'none', 'the steps before it did not finish') };
+  const run = whole.step(name, action);
+  const startedAt = toIso(whole.options.now());
+  whole.report = () => ({
+    steps: [...done, { name, outcome: 'running', startedAt, output: run.progress().output }],
+  });
+  const timer =
+    timeout && setTimeout(() => run.stop.stop({ code: 'timeout', after: timeout }), parseDuration(timeout));
+  const ending = await perform(action as never, run);
+  clearTimeout(timer);
+  whole.fill.secrets.splice(0, Infinity, ...run.hidden());
+  whole.lingering = run.lingering;
+  return { name, ...ending, startedAt, finishedAt: toIso(whole.options.now()) };
+}

@@ -1,0 +1,110 @@
+import { randomUUID } from 'node:crypto';
+import type { Handlers } from '../actions/handler.ts';
+import type { Page } from '../model/page.ts';
+import { type FieldError, messageOf, Refusal, type RefusalKind } from '../model/refusal.ts';
+import type { Token } from '../model/token.ts';
+import type { TokenRequest } from '../scheduler/control/requests.ts';
+import type { AnyHandlers, Condition, Operations } from './operations.ts';
+import { STATUS_OF } from './problem.ts';
+
+export interface ClientOptions {
+  /** Where the API is, with the path that it is mounted at, if any. */
+  url: string;
+  token: string;
+}
+
+export interface Client<Known extends Handlers = AnyHandlers> extends Operations<Known> {
+  tokens(): Promise<Page<Token>>;
+  createToken(request: TokenRequest): Promise<Token & { token: string }>;
+  revokeToken(name: string): Promise<void>;
+}
+
+interface Sending {
+  query?: object;
+  body?: object;
+  headers?: Record<string, string>;
+}
+
+/** A client of a remote cronce. It never repeats a request. */
+export function createClient<Known extends Handlers = AnyHandlers>(options: ClientOptions): Client<Known> {
+  const send = sender(options);
+  const schedule = (name: string): string => `schedules/${encodeURIComponent(name)}`;
+  const occurrence = (id: string): string => `occurrences/${encodeURIComponent(id)}`;
+  return {
+    put: (body, condition) => send('PUT', schedule(body.name), { body, headers: headersFor(condition) }),
+    apply: (body) => send('POST', 'apply', { body }),
+    get: (name) => send('GET', schedule(name)),
+    list: (query) => send('GET', 'schedules', { query }),
+    remove: (name, condition) => send('DELETE', schedule(name), { headers: headersFor(condition) }),
+    pause: (name, body) => send('POST', `${schedule(name)}/pause`, { body }),
+    resume: (name, body) => send('POST', `${schedule(name)}/resume`, { body }),
+    changes: (name, query) => send('GET', `${schedule(name)}/changes`, { query }),
+    upcoming: (query) => send('GET', 'upcoming', { query }),
+    // Always with a key, because fetch, or a proxy on the way, may send a POST again.
+    run: (name, { idempotencyKey = randomUUID(), ...body } = {}) =>
+      send('POST', `${schedule(name)}/run`, { body, headers: { 'idempotency-key': idempotencyKey } }),
+    history: (query) => send('GET', 'occurrences', { query }),
+    occurrence: (id) => send('GET', occurrence(id)),
+    cancel: (id) => send('POST', `${occurrence(id)}/cancel`),
+    note: (id, note) => send('POST', `${occurrence(id)}/note`, { body: { note } }),
+    preview: (query) => send('GET', 'preview', { query }),
+    status: () => send('GET', 'status'),
+    tokens: () => send('GET', 'tokens'),
+    createToken: (body) => send('POST', 'tokens', { body }),
+    revokeToken: (name) => send('DELETE', `tokens/${encodeURIComponent(name)}`),
+  };
+}
+
+function headersFor({ ifRevision }: Condition = {}): Record<string, string> {
+  if (ifRevision === undefined) return {};
+  return ifRevision === null ? { 'if-none-match': '*' } : { 'if-match': `"${ifRevision}"` };
+}
+
+function sender({
+  url,
+  token,
+}: ClientOptions): <Reply>(method: string, path: string, sending?: Sending) => Promise<Reply> {
+  const base = URL.parse(`${url.replace(/\/+$/, '')}/v1/`);
+  if (!base?.protocol.startsWith('http'))
+    throw new Refusal('invalid', `"${url}" is not a URL that starts with http:// or https://`);
+
+  return async <Reply>(
+    method: string,
+    path: string,
+    { query = {}, body, headers }: Sending = {},
+  ): Promise<Reply> => {
+    const target = new URL(path, base);
+    for (const [name, value] of Object.entries(query))
+      if (value !== undefined) target.searchParams.set(name, String(value));
+    let response: Response;
+    let text: string;
+    try {
+      response = await fetch(target, {
+        method,
+        headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json', ...headers },
+        body: body && JSON.stringify(body),
+        redirect: 'error',
+      });
+      text = await response.text();
+    } catch (error) {
+      throw new Refusal(
+        'unavailable',
+        `no answer from cronce at ${base.origin} (${messageOf((error as Error).cause ?? error)})`,
+      );
+    }
+    const { status } = response;
+    if (status === 204) return undefined as Reply;
+    if (!response.headers.get('content-type')?.includes('json')) {
+      throw new Refusal('unavailable', `${base.origin} answered ${status}, and not as cronce does`);
+    }
+    const reply = JSON.parse(text) as Reply & { detail?: string; errors?: FieldError[] };
+    if (response.ok) return reply;
+    const kind = Object.keys(STATUS_OF).find((key) => STATUS_OF[key as RefusalKind] === status) as
+      RefusalKind | undefined;
+    throw new Refusal(
+      kind ?? 'unavailable',
+      reply.detail ?? `${base.origin} answered ${status}`,
+      reply.errors,
+    );
+  };
+}

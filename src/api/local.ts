@@ -1,0 +1,34 @@
+import type { Handlers } from '../actions/handler.ts';
+import type { Control } from '../scheduler/control/control.ts';
+import type { Precondition } from '../scheduler/control/schedules.ts';
+import { definitionIn } from '../scheduler/control/view.ts';
+import type { Condition, Operations } from './operations.ts';
+
+/** The operations, called directly. `by` is the name that goes on each change. */
+export function localOperations<Known extends Handlers>(control: Control, by: string): Operations<Known> {
+  const { schedules, occurrences } = control;
+  return {
+    put: async (schedule, condition) =>
+      (await schedules.put(definitionIn(schedule), { by }, preconditionOf(condition))).schedule,
+    apply: async (input) => schedules.apply(input, { by }),
+    get: async (name) => schedules.get(name),
+    list: async (query = {}) => schedules.list(query),
+    remove: async (name, condition) => schedules.remove(name, by, preconditionOf(condition)),
+    pause: async (name, request = {}) => schedules.pause(name, request, by),
+    resume: async (name, request = {}) => schedules.resume(name, request, by),
+    changes: async (name, query = {}) => schedules.changes(name, query),
+    upcoming: async (query = {}) => schedules.upcoming(query),
+    run: async (name, { idempotencyKey, ...request } = {}) =>
+      occurrences.run(name, request, { by, key: idempotencyKey }),
+    history: async (query = {}) => occurrences.list(query),
+    occurrence: async (id) => occurrences.get(id),
+    cancel: async (id) => occurrences.cancel(id, by),
+    note: async (id, note) => occurrences.note(id, { note }, by),
+    preview: async (query) => control.preview(query),
+    status: async () => control.status(),
+  };
+}
+
+function preconditionOf({ ifRevision }: Condition = {}): Precondition {
+  return (revision) => ifRevision === undefined || revision === (ifRevision ?? undefined);
+}

@@ -1,0 +1,75 @@
+import type { Handler, Handlers } from '../actions/handler.ts';
+import type { Action } from '../actions/kinds.ts';
+import type { Occurrence } from '../model/occurrence.ts';
+import type { Page } from '../model/page.ts';
+import type { Change } from '../model/schedule.ts';
+import type { ApplyResult } from '../scheduler/control/apply.ts';
+import type { Preview } from '../scheduler/control/preview.ts';
+import type {
+  OccurrenceQuery,
+  PageInput,
+  PauseRequest,
+  PreviewQuery,
+  RunRequest,
+  ScheduleQuery,
+} from '../scheduler/control/requests.ts';
+import type { Upcoming } from '../scheduler/control/schedules.ts';
+import type { Status } from '../scheduler/control/status.ts';
+import type { ScheduleView } from '../scheduler/control/view.ts';
+import type { ScheduleInput as UntypedSchedule } from '../scheduler/definition.ts';
+
+export type AnyHandlers = Record<string, Handler>;
+
+type HandlerAction<Known extends Handlers> = {
+  [Name in keyof Known & string]: { type: 'handler'; handler: Name } & (Known[Name] extends Handler<
+    infer Data
+  >
+    ? undefined extends Data
+      ? { data?: Data }
+      : { data: Data }
+    : never);
+}[keyof Known & string];
+
+type SingleInput<Known extends Handlers> =
+  Exclude<UntypedSchedule['action'], { type: 'handler' | 'steps' }> | HandlerAction<Known>;
+
+/** An action as it is written. Handlers' names and data are checked against `Known`. */
+export type ActionInput<Known extends Handlers = AnyHandlers> =
+  | SingleInput<Known>
+  | { type: 'steps'; steps: { name: string; action: SingleInput<Known>; timeout?: string }[] };
+
+export type ScheduleInput<Known extends Handlers = AnyHandlers> = Omit<UntypedSchedule, 'action'> & {
+  action: ActionInput<Known>;
+};
+
+export interface ApplyInput<Known extends Handlers = AnyHandlers> {
+  schedules: ScheduleInput<Known>[];
+  source?: string;
+  prune?: boolean;
+  dryRun?: boolean;
+}
+
+export interface Condition {
+  /** Refuses unless the schedule is at this revision; with null, unless there is none. */
+  ifRevision?: number | null;
+}
+
+/** What an embedded scheduler and a client of a remote one both offer. A refusal is thrown as a `Refusal`. */
+export interface Operations<Known extends Handlers = AnyHandlers> {
+  put(schedule: ScheduleInput<Known>, condition?: Condition): Promise<ScheduleView>;
+  apply(input: ApplyInput<Known>): Promise<ApplyResult>;
+  get(name: string): Promise<ScheduleView>;
+  list(query?: ScheduleQuery): Promise<Page<ScheduleView>>;
+  remove(name: string, condition?: Condition): Promise<void>;
+  pause(name: string, request?: PauseRequest): Promise<ScheduleView>;
+  resume(name: string, request?: Pick<PauseRequest, 'note'>): Promise<ScheduleView>;
+  changes(name: string, query?: PageInput): Promise<Page<Change<Action>>>;
+  upcoming(query?: PageInput): Promise<Page<Upcoming>>;
+  run(name: string, request?: RunRequest & { idempotencyKey?: string }): Promise<Occurrence>;
+  history(query?: OccurrenceQuery): Promise<Page<Occurrence>>;
+  occurrence(id: string): Promise<Occurrence>;
+  cancel(id: string): Promise<Occurrence>;
+  note(id: string, note: string): Promise<Occurrence>;
+  preview(query: PreviewQuery): Promise<Preview>;
+  status(): Promise<Status>;
+}

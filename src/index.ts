@@ -1,0 +1,74 @@
+import type { EventEmitter } from 'node:events';
+import type { Hono } from 'hono';
+import { type Logger, pino } from 'pino';
+import type { Handlers } from './actions/handler.ts';
+import { type ApiOptions, createApi } from './api/api.ts';
+import { localOperations } from './api/local.ts';
+import type { AnyHandlers, Operations } from './api/operations.ts';
+import { check } from './model/check.ts';
+import { Engine } from './scheduler/engine.ts';
+import type { SchedulerEvents } from './scheduler/events.ts';
+import { type SettingsInput, settingsSchema } from './scheduler/options.ts';
+
+export { ActionError, type ActionErrorOptions } from './actions/action-error.ts';
+export type { Handler, HandlerContext, HandlerOccurrence, Handlers } from './actions/handler.ts';
+export type { Action } from './actions/kinds.ts';
+export type { ApiOptions } from './api/api.ts';
+export { type Client, type ClientOptions, createClient } from './api/client.ts';
+export type { ActionInput, ApplyInput, Operations, ScheduleInput } from './api/operations.ts';
+export type { Effect, Failure, FailureClass } from './model/failure.ts';
+export type { Occurrence, Outcome, StepRecord } from './model/occurrence.ts';
+export type { Page } from './model/page.ts';
+export { type FieldError, Refusal, type RefusalKind } from './model/refusal.ts';
+export type { Change, Health } from './model/schedule.ts';
+export type { ApplyResult } from './scheduler/control/apply.ts';
+export type { Status } from './scheduler/control/status.ts';
+export type { ScheduleView } from './scheduler/control/view.ts';
+export type { SchedulerEvents } from './scheduler/events.ts';
+
+export interface SchedulerOptions<Known extends Handlers> extends SettingsInput {
+  handlers?: Known;
+  /** False for a process that only registers and reads, such as a web server. */
+  fire?: boolean;
+  /** The default writes warnings and errors, as JSON, to standard output. */
+  log?: Logger;
+  /** Where secrets and proxies come from, and what commands inherit. The default is `process.env`. */
+  env?: NodeJS.ProcessEnv;
+  /** The name that goes on the changes and runs that this process asks for. */
+  actor?: string;
+}
+
+export interface Scheduler<Known extends Handlers = AnyHandlers> extends Operations<Known> {
+  readonly events: EventEmitter<SchedulerEvents>;
+  /** The HTTP API, to serve or to mount at any path. */
+  api(options: ApiOptions): Hono;
+  /** Lets running actions finish for up to `drain`, cancels the rest, and leaves no handle open. */
+  close(options?: { drain?: string }): Promise<void>;
+}
+
+/** Connects to Redis, and starts firing unless `fire` is false. */
+export async function createScheduler<Known extends Handlers = AnyHandlers>(
+  options: SchedulerOptions<Known>,
+): Promise<Scheduler<Known>> {
+  const {
+    handlers,
+    fire = true,
+    log = pino({ level: 'warn' }),
+    env = process.env,
+    actor = 'library',
+    ...settings
+  } = options;
+  const engine = await Engine.open({ ...check(settingsSchema, settings), handlers, fire, log, env });
+  try {
+    await engine.start();
+  } catch (error) {
+    await engine.close();
+    throw error;
+  }
+  return {
+    ...localOperations<Known>(engine.control, actor),
+    events: engine.announcer,
+    api: (apiOptions) => createApi(engine.control, apiOptions, log),
+    close: async ({ drain } = {}) => engine.close(drain),
+  };
+}
