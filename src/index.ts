@@ -2,18 +2,21 @@ import type { EventEmitter } from 'node:events';
 import type { Hono } from 'hono';
 import { type Logger, pino } from 'pino';
 import type { Handlers } from './actions/handler.ts';
-import { type ApiOptions, createApi } from './api/api.ts';
+
+import type { AlertSettingsInput } from './alerts/settings.ts';
 import { localOperations } from './api/local.ts';
 import type { AnyHandlers, Operations } from './api/operations.ts';
+import type { ApiOptions } from './api/services.ts';
 import { check } from './model/check.ts';
-import { Engine } from './scheduler/engine.ts';
+import { Runtime, runtimeSettingsSchema } from './runtime.ts';
 import type { SchedulerEvents } from './scheduler/events.ts';
-import { type SettingsInput, settingsSchema } from './scheduler/options.ts';
+import { drainField, type SettingsInput } from './scheduler/options.ts';
 
 export { ActionError, type ActionErrorOptions } from './actions/action-error.ts';
 export type { Handler, HandlerContext, HandlerOccurrence, Handlers } from './actions/handler.ts';
 export type { Action } from './actions/kinds.ts';
-export type { ApiOptions } from './api/api.ts';
+export type { Notice } from './alerts/notice.ts';
+export type { ApiOptions } from './api/services.ts';
 export { type Client, type ClientOptions, createClient } from './api/client.ts';
 export type { ActionInput, ApplyInput, Operations, ScheduleInput } from './api/operations.ts';
 export type { Effect, Failure, FailureClass } from './model/failure.ts';
@@ -28,6 +31,7 @@ export type { SchedulerEvents } from './scheduler/events.ts';
 
 export interface SchedulerOptions<Known extends Handlers> extends SettingsInput {
   handlers?: Known;
+  alerts?: AlertSettingsInput;
   /** False for a process that only registers and reads, such as a web server. */
   fire?: boolean;
   /** The default writes warnings and errors, as JSON, to standard output. */
@@ -40,7 +44,7 @@ export interface SchedulerOptions<Known extends Handlers> extends SettingsInput 
 
 export interface Scheduler<Known extends Handlers = AnyHandlers> extends Operations<Known> {
   readonly events: EventEmitter<SchedulerEvents>;
-  /** The HTTP API, to serve or to mount at any path. */
+  /** The HTTP API and the dashboard, to serve or to mount at any path. */
   api(options: ApiOptions): Hono;
   /** Lets running actions finish for up to `drain`, cancels the rest, and leaves no handle open. */
   close(options?: { drain?: string }): Promise<void>;
@@ -58,17 +62,17 @@ export async function createScheduler<Known extends Handlers = AnyHandlers>(
     actor = 'library',
     ...settings
   } = options;
-  const engine = await Engine.open({ ...check(settingsSchema, settings), handlers, fire, log, env });
+  const runtime = await Runtime.open({ ...check(runtimeSettingsSchema, settings), handlers, fire, log, env });
   try {
-    await engine.start();
+    await runtime.start();
   } catch (error) {
-    await engine.close();
+    await runtime.close();
     throw error;
   }
   return {
-    ...localOperations<Known>(engine.control, actor),
-    events: engine.announcer,
-    api: (apiOptions) => createApi(engine.control, apiOptions, log),
-    close: async ({ drain } = {}) => engine.close(drain),
+    ...localOperations<Known>(runtime.engine.control, actor),
+    events: runtime.engine.context.announcer,
+    api: (apiOptions) => runtime.web(apiOptions).app,
+    close: async ({ drain } = {}) => runtime.close(check(drainField.optional(), drain)),
   };
 }

@@ -3,6 +3,9 @@ import { mask, maskCutEdge } from './mask.ts';
 /** How many bytes are kept from each end of the output. */
 export const KEPT_BYTES = 8 * 1024;
 
+/** Finds the line that stands between the head and the tail. */
+export const LEFT_OUT = /\n\[… (\d+) bytes left out …\]\n/;
+
 const EMPTY = Buffer.alloc(0);
 
 /** Keeps the head and the tail of any amount of output. */

@@ -1,51 +1,42 @@
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import type { Logger } from 'pino';
+
 import { LIMITS } from '../model/limits.ts';
 import { Refusal } from '../model/refusal.ts';
-import { type Caller, permits, type Role } from '../model/token.ts';
-import type { Control } from '../scheduler/control/control.ts';
-import { problem, refusalProblem } from './problem.ts';
-import { readBody, readQuery, type Route } from './route.ts';
-import { ROUTES } from './routes/index.ts';
-import { Tokens } from './tokens.ts';
+import type { Caller, Role } from '../model/token.ts';
 
-export interface ApiOptions {
-  /** An admin's token. There is no way to run without one. */
-  token: string;
-  /** Whether `command` actions may be registered through the API, which gives its admins a shell. */
-  allowCommands?: boolean;
-}
+import { problem, refusalProblem } from './problem.ts';
+import { bearerToken, readBody, readQuery, type Route } from './route.ts';
+import { ROUTES } from './routes/index.ts';
+import type { Services } from './services.ts';
+import { digest, requireRole, type Tokens } from './tokens.ts';
 
 type Env = { Variables: { caller: Caller } };
 
-const NO_COMMANDS = 'this instance takes commands over the API only with --allow-commands';
-
-export function createApi(control: Control, options: ApiOptions, log: Logger): Hono {
-  const tokens = new Tokens(control.store, options.token);
-  const noCommands = options.allowCommands ? undefined : NO_COMMANDS;
+export function createApi(services: Services): Hono {
+  const { control, tokens, log } = services;
   const app = new Hono<Env>();
 
   async function handle(route: Route, context: Context<Env>): Promise<Response> {
     const { caller } = context.var;
     context.status(Number(Object.keys(route.replies)[0]) as ContentfulStatusCode);
     const reply = await route.handle({
+      ...services,
       context,
-      control,
-      tokens,
       caller,
-      author: { by: caller.name, noCommands },
+      author: services.authorOf(caller),
       target: context.req.param('target') ?? '',
       query: readQuery(context),
       body: route.body ? await readBody(context) : {},
     });
+    if (reply instanceof Response) return reply;
     return reply === undefined ? context.body(null) : context.json(reply);
   }
 
   for (const route of ROUTES) {
     const path = route.path.replace(/\{\w+\}/, ':target');
-    app.on(route.method, path, requireRole(tokens, route.role));
+    app.on(route.method, path, admit(tokens, route.role));
     if (route.body) app.on(route.method, path, limitBody(route.bodyLimit ?? LIMITS.requestBody));
     app.on(route.method, path, (context) => handle(route, context));
   }
@@ -72,20 +63,17 @@ export function createApi(control: Control, options: ApiOptions, log: Logger): H
   return app as unknown as Hono;
 }
 
-function requireRole(tokens: Tokens, role: Role): MiddlewareHandler<Env> {
+function admit(tokens: Tokens, role: Role): MiddlewareHandler<Env> {
   return async (context, next) => {
-    const secret = /^Bearer +(\S+)$/i.exec(context.req.header('authorization') ?? '')?.[1];
-    if (!secret) throw new Refusal('unauthorized', 'send a token, as "Authorization: Bearer TOKEN"');
-    const caller = await tokens.identify(secret);
+    const caller = await tokens.holderOf(digest(bearerToken(context)));
     if (!caller) throw new Refusal('unauthorized', 'this token is not known, or was revoked');
-    if (!permits(caller.role, role))
-      throw new Refusal('forbidden', `this needs the role ${role}, and "${caller.name}" has ${caller.role}`);
+    requireRole(caller, role);
     context.set('caller', caller);
     await next();
   };
 }
 
-function limitBody(maxSize: number): MiddlewareHandler {
+export function limitBody(maxSize: number): MiddlewareHandler {
   const onError = (): Response => problem(413, `the body may have at most ${maxSize / 1024 / 1024} MB`);
   const limitStream = bodyLimit({ maxSize, onError });
   return async (context, next) => {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Handlers } from '../actions/handler.ts';
+import type { ChannelTest } from '../alerts/alerts.ts';
 import type { Page } from '../model/page.ts';
 import { type FieldError, messageOf, Refusal, type RefusalKind } from '../model/refusal.ts';
 import type { Token } from '../model/token.ts';
@@ -17,6 +18,10 @@ export interface Client<Known extends Handlers = AnyHandlers> extends Operations
   tokens(): Promise<Page<Token>>;
   createToken(request: TokenRequest): Promise<Token & { token: string }>;
   revokeToken(name: string): Promise<void>;
+  testAlerts(request?: { schedule?: string }): Promise<Page<ChannelTest>>;
+  alertSecret(): Promise<{ secret: string }>;
+  /** A URL that signs this token's holder in to the dashboard, once. */
+  signInLink(): Promise<string>;
 }
 
 interface Sending {
@@ -49,6 +54,10 @@ export function createClient<Known extends Handlers = AnyHandlers>(options: Clie
     note: (id, note) => send('POST', `${occurrence(id)}/note`, { body: { note } }),
     preview: (query) => send('GET', 'preview', { query }),
     status: () => send('GET', 'status'),
+    testAlerts: (body) => send('POST', 'alerts/test', { body }),
+    alertSecret: () => send('GET', 'alerts/secret'),
+    signInLink: async () =>
+      `${options.url.replace(/\/+$/, '')}/${(await send<{ path: string }>('POST', 'sign-in-links')).path}`,
     tokens: () => send('GET', 'tokens'),
     createToken: (body) => send('POST', 'tokens', { body }),
     revokeToken: (name) => send('DELETE', `tokens/${encodeURIComponent(name)}`),

@@ -1,7 +1,8 @@
 import type { Handlers } from '../actions/handler.ts';
+import { definitionIn } from '../model/schedule.ts';
 import type { Control } from '../scheduler/control/control.ts';
 import type { Precondition } from '../scheduler/control/schedules.ts';
-import { definitionIn } from '../scheduler/control/view.ts';
+
 import type { Condition, Operations } from './operations.ts';
 
 /** The operations, called directly. `by` is the name that goes on each change. */

@@ -30,7 +30,12 @@ function describe({ method, path, role, summary, query, body, headers, replies }
   );
   const responses = Object.entries(replies).map(([status, schema]) => [
     status,
-    { description: STATUS_CODES[status], content: schema ? { 'application/json': { schema } } : undefined },
+    {
+      description: STATUS_CODES[status],
+      content: schema
+        ? { [schema instanceof z.ZodString ? 'text/plain' : 'application/json']: { schema } }
+        : undefined,
+    },
   ]);
   return {
     method,

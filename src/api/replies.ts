@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { CLASSES, EFFECTS } from '../model/failure.ts';
 import { type Occurrence, OUTCOMES, TRIGGERS } from '../model/occurrence.ts';
-import { CHANGE_TYPES, HEALTHS } from '../model/schedule.ts';
+import { CHANGE_TYPES, HEALTHS, type ScheduleStatus } from '../model/schedule.ts';
 import { ROLES, type Token } from '../model/token.ts';
 import type { ApplyResult } from '../scheduler/control/apply.ts';
 import type { Preview } from '../scheduler/control/preview.ts';
 import type { Upcoming } from '../scheduler/control/schedules.ts';
 import type { Status } from '../scheduler/control/status.ts';
-import type { ScheduleStatus } from '../scheduler/control/view.ts';
+
 import { scheduleFields } from '../scheduler/definition.ts';
 
 // The shapes of replies, for the OpenAPI document. `satisfies` keeps each in step with its type.
@@ -126,6 +126,12 @@ export const status = z.strictObject({
     }),
   ),
   unservedPools: names,
+  alerts: z.strictObject({
+    channels: names,
+    owed: z.array(
+      z.strictObject({ channel: z.string(), count: z.int(), since: instant, error: z.string().optional() }),
+    ),
+  }),
   totals: z.strictObject({
     schedules: z.int(),
     health: z.record(z.enum(HEALTHS), z.int()),

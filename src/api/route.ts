@@ -3,13 +3,11 @@ import type { z } from 'zod';
 import { messageOf, Refusal } from '../model/refusal.ts';
 import type { Caller, Role } from '../model/token.ts';
 import type { Author } from '../scheduler/control/apply.ts';
-import type { Control } from '../scheduler/control/control.ts';
-import type { Tokens } from './tokens.ts';
 
-export interface Call {
+import type { Services } from './services.ts';
+
+export interface Call extends Services {
   context: Context;
-  control: Control;
-  tokens: Tokens;
   caller: Caller;
   author: Author;
   /** The one parameter in the path. */
@@ -29,7 +27,7 @@ export interface Route {
   /** The most bytes of body, if not the usual. */
   bodyLimit?: number;
   headers?: Record<string, string>;
-  /** By status. The first is the usual one. */
+  /** By status. The first is the usual one. A string is sent as plain text. */
   replies: Record<number, z.ZodType | null>;
   handle: (call: Call) => Promise<unknown> | object;
 }
@@ -54,4 +52,10 @@ export async function readBody(context: Context): Promise<Record<string, unknown
   if (typeof body !== 'object' || body === null || Array.isArray(body))
     throw new Refusal('invalid', 'the body must be a JSON object');
   return body as Record<string, unknown>;
+}
+
+export function bearerToken({ req }: Context): string {
+  const token = /^Bearer +(\S+)$/i.exec(req.header('authorization') ?? '')?.[1];
+  if (!token) throw new Refusal('unauthorized', 'send a token, as "Authorization: Bearer TOKEN"');
+  return token;
 }

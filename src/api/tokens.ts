@@ -2,7 +2,7 @@ import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { check } from '../model/check.ts';
 import { toIso } from '../model/occurrence.ts';
 import { Refusal } from '../model/refusal.ts';
-import type { Caller, Token } from '../model/token.ts';
+import { type Caller, permits, type Role, type Token } from '../model/token.ts';
 import { tokenRequest } from '../scheduler/control/requests.ts';
 import type { Store } from '../store/store.ts';
 import { addToken, readTokens, removeToken } from '../store/tokens.ts';
@@ -15,8 +15,8 @@ export function generateToken(): string {
 }
 
 /** A token has 192 random bits, so a fast hash is enough. */
-function digest(secret: string): Buffer {
-  return createHash('sha256').update(secret).digest();
+export function digest(secret: string): string {
+  return createHash('sha256').update(secret).digest('hex');
 }
 
 /** The instance's own token, and named ones that are stored as hashes. */
@@ -28,21 +28,20 @@ export class Tokens {
     if (!/^[\x21-\x7e]+$/.test(rootToken))
       throw new Refusal('invalid', 'the token must be printable ASCII with no spaces');
     this.#store = store;
-    this.#root = digest(rootToken);
+    this.#root = Buffer.from(digest(rootToken));
   }
 
   /** Only digests are compared or looked up, so timing tells nothing about a token. */
-  async identify(secret: string): Promise<Caller | undefined> {
-    const given = digest(secret);
-    if (timingSafeEqual(given, this.#root)) return ROOT;
-    return (await readTokens(this.#store, given.toString('hex')))[0];
+  async holderOf(tokenHash: string): Promise<Caller | undefined> {
+    if (timingSafeEqual(Buffer.from(tokenHash), this.#root)) return ROOT;
+    return (await readTokens(this.#store, tokenHash))[0];
   }
 
   /** The only time that the secret is shown. */
   async create(input: unknown, by: string): Promise<Token & { token: string }> {
     const token = { ...check(tokenRequest, input), createdAt: toIso(this.#store.clock.now()), createdBy: by };
     const secret = generateToken();
-    if (token.name === ROOT.name || !(await addToken(this.#store, digest(secret).toString('hex'), token))) {
+    if (token.name === ROOT.name || !(await addToken(this.#store, digest(secret), token))) {
       throw new Refusal('conflict', `a token named "${token.name}" exists already`);
     }
     return { ...token, token: secret };
@@ -56,4 +55,9 @@ export class Tokens {
     if (!(await removeToken(this.#store, name)))
       throw new Refusal('not_found', `there is no token named "${name}"`);
   }
+}
+
+export function requireRole(caller: Caller, role: Role): void {
+  if (!permits(caller.role, role))
+    throw new Refusal('forbidden', `this needs the role ${role}, and "${caller.name}" has ${caller.role}`);
 }

@@ -1,4 +1,5 @@
 import type { FailureClass } from './failure.ts';
+import type { Occurrence } from './occurrence.ts';
 
 /** The fields that decide which instants a schedule calls for. */
 export interface TimingFields {
@@ -13,6 +14,24 @@ export interface TimingFields {
 
 export type Classify = Record<string, FailureClass | 'succeeded' | 'skipped'>;
 
+export interface AlertRules {
+  webhook?: string;
+  slack?: string;
+  mail?: string | string[];
+  defaults?: boolean;
+  output?: boolean;
+  after?: number;
+}
+
+export const FIELD_DEFAULTS = {
+  tags: [] as string[],
+  timezone: 'UTC',
+  enabled: true,
+  startWithin: '5m',
+  overlap: 'skip' as const,
+  pool: 'default',
+};
+
 /** A schedule as registered, with its defaults filled in. */
 export interface Definition<Action = unknown> extends TimingFields {
   name: string;
@@ -24,6 +43,7 @@ export interface Definition<Action = unknown> extends TimingFields {
   overlap: 'skip' | 'allow';
   pool: string;
   classify?: Classify;
+  alerts?: AlertRules;
   retention?: { age?: string; count?: number };
   action: Action;
 }
@@ -59,4 +79,48 @@ export interface Change<Action = unknown> {
 export interface Cursor {
   at: number;
   wall?: number;
+}
+
+/** What is known of a schedule beyond its definition. */
+export interface ScheduleStatus {
+  revision: number;
+  source: string;
+  createdAt: string;
+  updatedAt: string;
+  /** The next instant that is not paused. */
+  nextAt: string | null;
+  paused: { by: string; since: string; until?: string; note?: string } | null;
+  health: Health;
+  lastOccurrence: Occurrence | null;
+  lastSuccessAt: string | null;
+}
+
+const STATUS_FIELDS = new Set<string>([
+  'revision',
+  'source',
+  'createdAt',
+  'updatedAt',
+  'nextAt',
+  'paused',
+  'health',
+  'lastOccurrence',
+  'lastSuccessAt',
+] satisfies (keyof ScheduleStatus)[]);
+
+/** A view without its status, so that what was read can be registered again. */
+export function definitionIn(view: object): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(view).filter(([field]) => !STATUS_FIELDS.has(field)));
+}
+
+/** A definition as a person would write it, with its action last. */
+export function withoutDefaults({ action, ...fields }: Record<string, unknown>): Record<string, unknown> {
+  const defaults: Record<string, unknown> = FIELD_DEFAULTS;
+  return {
+    ...Object.fromEntries(
+      Object.entries(fields).filter(
+        ([field, value]) => JSON.stringify(value) !== JSON.stringify(defaults[field]),
+      ),
+    ),
+    action,
+  };
 }

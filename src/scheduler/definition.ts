@@ -15,10 +15,11 @@ import {
 } from '../model/fields.ts';
 import { LIMITS } from '../model/limits.ts';
 import { toIso } from '../model/occurrence.ts';
-import type { Definition } from '../model/schedule.ts';
+import { type Definition, FIELD_DEFAULTS } from '../model/schedule.ts';
 import { parseInstant } from '../timing/instant.ts';
 import { timingOf } from '../timing/timing.ts';
 import { zoneNamed } from '../timing/zone.ts';
+import { alertRulesSchema } from './alert-rules.ts';
 
 export type Schedule = Definition<Action>;
 
@@ -30,24 +31,25 @@ export const instantField = parsedText((text) => parseInstant(text, 'UTC'));
 export const scheduleFields = z.strictObject({
   name: name.describe('The identity of the schedule'),
   description: shortText.optional(),
-  tags: z.array(tag).max(LIMITS.tags).default([]),
+  tags: z.array(tag).max(LIMITS.tags).default(FIELD_DEFAULTS.tags),
   cron: cronField.optional().describe('Five fields, six with seconds first, or a name such as @daily'),
   every: duration(SECOND, 100 * YEAR)
     .optional()
     .describe('A real-time interval, counted from startAt or the epoch'),
   at: instantField.optional().describe('One instant'),
-  timezone: timezoneField.default('UTC').describe('An IANA name'),
+  timezone: timezoneField.default(FIELD_DEFAULTS.timezone).describe('An IANA name'),
   startAt: instantField.optional(),
   endAt: instantField.optional(),
-  enabled: z.boolean().default(true),
+  enabled: z.boolean().default(FIELD_DEFAULTS.enabled),
   jitter: duration(1, YEAR).optional().describe('Puts starts off by an amount below this, fixed by the name'),
   timeout: timeoutField.optional().describe("The whole action's limit"),
-  startWithin: duration(SECOND, YEAR).default('5m').describe('How late a start may be'),
+  startWithin: duration(SECOND, YEAR).default(FIELD_DEFAULTS.startWithin).describe('How late a start may be'),
   overlap: word(['skip', 'allow'])
-    .default('skip')
+    .default(FIELD_DEFAULTS.overlap)
     .describe('What to do while the last occurrence still runs'),
-  pool: name.default('default').describe('Only instances that serve this pool run it'),
+  pool: name.default(FIELD_DEFAULTS.pool).describe('Only instances that serve this pool run it'),
   classify: classifySchema.optional().describe('Gives a status or an exit code another class or outcome'),
+  alerts: alertRulesSchema.optional().describe('Who is told of this schedule, and when'),
   retention: z
     .strictObject({
       age: duration(SECOND, 100 * YEAR).optional(),

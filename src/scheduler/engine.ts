@@ -11,6 +11,7 @@ import type { ServerInfo } from '../store/server-info.ts';
 import type { Store } from '../store/store.ts';
 import { Control } from './control/control.ts';
 import { Announcer } from './events.ts';
+import type { Context } from './firing/context.ts';
 import { Instance } from './firing/instance.ts';
 import { defaultMaxRecords } from './firing/trimmer.ts';
 import type { Settings } from './options.ts';
@@ -22,16 +23,14 @@ export interface EngineOptions extends Settings, ActionSettings {
 
 /** One process's store, control and instance. It fires nothing until `start`. */
 export class Engine {
-  readonly id = randomBytes(6).toString('hex');
-  readonly announcer: Announcer;
+  readonly context: Context;
   readonly control: Control;
-  readonly #options: EngineOptions;
+  readonly options: EngineOptions;
   readonly #privateRedis: PrivateRedis | undefined;
   readonly #instance: Instance | undefined;
   #hurry!: () => void;
   readonly #hurried = new Promise<void>((resolve) => (this.#hurry = resolve));
   #started = false;
-  #closing: Promise<void> | undefined;
 
   private constructor(
     options: EngineOptions,
@@ -39,16 +38,18 @@ export class Engine {
     privateRedis?: PrivateRedis,
   ) {
     const { log, pools, concurrency, maxRecords = defaultMaxRecords(server.maxMemory) } = options;
-    const announcer = (this.announcer = new Announcer(log));
+    const announcer = new Announcer(log);
+    const id = randomBytes(6).toString('hex');
     const context = {
-      id: this.id,
+      id,
       store,
       log,
       announcer,
       complaints: new Complaints(log),
       lease: parseDuration(options.lease),
     };
-    this.#options = options;
+    this.context = context;
+    this.options = options;
     this.#privateRedis = privateRedis;
     this.#instance = options.fire
       ? new Instance(context, { pools: [...new Set(pools)], concurrency, maxRecords, actions: options })
@@ -75,19 +76,22 @@ export class Engine {
     this.#started = true;
   }
 
-  /** Lets running actions finish for up to `drain`, then cancels them. Leaves nothing open. */
-  close(drain = this.#options.drain): Promise<void> {
-    return (this.#closing ??= this.#close(parseDuration(drain)));
+  canClaim(): Promise<boolean> {
+    return this.#instance?.canClaim() ?? Promise.resolve(false);
   }
 
-  /** Ends the wait of a `close` that is under way. */
+  /** Lets running actions finish for up to `drain`, then cancels them. */
+  async stop(drain = this.options.drain): Promise<void> {
+    if (this.#started) await this.#instance?.stop(parseDuration(drain), this.#hurried);
+  }
+
+  /** Ends the wait of a `stop` that is under way. */
   hurry(): void {
     this.#hurry();
   }
 
-  async #close(drain: number): Promise<void> {
-    if (this.#started) await this.#instance?.stop(drain, this.#hurried);
-    this.control.store.close();
+  async close(): Promise<void> {
+    this.context.store.close();
     await this.#privateRedis?.stop();
   }
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue, Worker } from 'bullmq';
 import { SECOND } from '../model/duration.ts';
 import { within } from '../process/deadline.ts';
@@ -45,6 +46,17 @@ export class BatchQueue {
 
   async add(batches: Batch[]): Promise<void> {
     await this.#queue.addBulk(batches.map((data) => ({ name: 'batch', data })));
+  }
+
+  /** Whether some worker takes an empty batch within `limit`. */
+  async probe(limit: number): Promise<boolean> {
+    const deadline = performance.now() + limit;
+    const { id } = await this.#queue.add('probe', { members: [], through: 0 });
+    while (performance.now() < deadline) {
+      if (!(await this.#queue.getJob(id!))) return true;
+      await sleep(100);
+    }
+    return false;
   }
 
   /** BullMQ's own close never returns while Redis is away. */

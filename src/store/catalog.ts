@@ -52,6 +52,28 @@ export async function readCatalog(store: Store, query: CatalogQuery): Promise<Pa
   });
 }
 
+const MOST_TAGS = 24;
+
+const tags = defineScript<void, string[]>({
+  name: 'tags',
+  access: 'read',
+  body: /* lua */ `
+    -- It jumps from each tag to the next, over however many schedules have it.
+    local found, from = {}, '[tag:'
+    while #found < ${MOST_TAGS} do
+      local member = call('ZRANGE', 'catalog', from, '(tag;', 'BYLEX', 'LIMIT', 0, 1)[1]
+      if not member then break end
+      found[#found + 1] = member:match('^tag:([^\\t]*)')
+      from = '[tag:' .. found[#found] .. '\\n'
+    end
+    return found
+  `,
+});
+
+export function readTags(store: Store): Promise<string[]> {
+  return store.run(tags, undefined);
+}
+
 /** The names of all the schedules that a source owns. */
 export async function namesInSource(store: Store, source: string): Promise<string[]> {
   const members: string[] = [];

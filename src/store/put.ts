@@ -75,7 +75,7 @@ const BODY = /* lua */ `
     pools[put.pool] = true
     for _, term in ipairs(put.oldTerms) do write('ZREM', 'catalog', term .. '\\t' .. name) end
     for _, term in ipairs(put.terms) do write('ZADD', 'catalog', '0', term .. '\\t' .. name) end
-    if put.retention then write('HSET', 'retention', name, put.retention) else write('HDEL', 'retention', name) end
+    if put.policy then write('HSET', 'policies', name, put.policy) else write('HDEL', 'policies', name) end
     if state.version > 1 then toTrim[name] = true end
     write('HDEL', 'unreadable', name)
   end
@@ -101,7 +101,13 @@ export async function putSchedules(store: Store, puts: Put[], validThrough: numb
 }
 
 function encodePut({ before, row, change, retiming }: Put): object {
-  const { name, pool, retention } = row.definition;
+  const { name, pool, retention, alerts } = row.definition;
+  const policy = [
+    retention?.age && parseDuration(retention.age),
+    retention?.count,
+    alerts?.after,
+    row.deletedAt,
+  ];
   const [oldTerms, terms] = [termsOf(before.row), termsOf(row)];
   const oldPool = before.row?.definition.pool;
   return {
@@ -115,9 +121,7 @@ function encodePut({ before, row, change, retiming }: Put): object {
     jitter: jitterOf(row.definition),
     oldTerms: oldTerms.filter((term) => !terms.includes(term)),
     terms: terms.filter((term) => !oldTerms.includes(term)),
-    retention:
-      (retention ?? row.deletedAt) &&
-      `${retention?.age ? parseDuration(retention.age) : ''} ${retention?.count ?? ''} ${row.deletedAt ?? ''}`,
+    policy: policy.some(Boolean) ? policy.join(' ') : undefined,
     retiming: retiming && {
       ...retiming,
       overdue: retiming.overdue.map((step) => encodeStep(before.row ?? row, step)),

@@ -43,6 +43,9 @@ end
 if meta.format and meta.format ~= '${FORMAT_VERSION}' then return redis.error_reply('FORMAT ' .. meta.format) end
 if caller.store and meta.store ~= caller.store then return redis.error_reply('EMPTIED store') end
 
+-- What people may have to be told is written by the script that makes it true, so it is never lost or doubled.
+local function raise(type, subject) call('RPUSH', 'events', type .. ' ' .. text[now] .. ' ' .. subject) end
+
 -- Lua can pass at most 8,000 arguments.
 local MOST_ARGUMENTS = 4000
 local function fetch(key, names)

@@ -14,6 +14,8 @@ export interface Settlement {
   ending: Ending;
   /** It is still running, and counts for overlap until it is settled again without this. */
   lingers?: boolean;
+  /** People are to be told of its output. */
+  tell?: boolean;
 }
 
 const settle = defineScript<{ instance: string; settlements: object[] }, string[]>({
@@ -59,9 +61,9 @@ export function settleOccurrences(
 ): Promise<string[]> {
   return store.run(settle, {
     instance,
-    settlements: settlements.map(({ id, sequence, startedAt, finishedAt, ending, lingers }) => {
+    settlements: settlements.map(({ id, sequence, startedAt, finishedAt, ending, lingers, tell }) => {
       const { kind, bearing, detail, output } = encodeEnding(ending);
-      return { id, sequence, startedAt, finishedAt, kind, bearing, detail, output, lingers };
+      return { id, sequence, startedAt, finishedAt, kind, bearing, detail, output, lingers, tell };
     }),
   });
 }

@@ -12,11 +12,6 @@ export const RETENTION = { age: 30 * DAY, count: 1000, latest: 10, latestFailure
 const PORTION = 500;
 
 const DISCARD = /* lua */ `
-local function retentionOf(name)
-  local age, count, deletedAt = (call('HGET', 'retention', name) or ''):match('^(%d*) (%d*) (%d*)$')
-  return tonumber(age or '') or ${RETENTION.age}, tonumber(count or '') or ${RETENTION.count}, tonumber(deletedAt or '')
-end
-
 -- False for an unfinished record, which is never trimmed.
 local function discard(name, member)
   local id = name .. member:sub(14)
@@ -44,13 +39,14 @@ const trim = defineScript<void, [more: 0 | 1, weight: number]>({
     local function forget(name)
       local state = stateOf(name)
       if state then setMeta('floor', math.max(tonumber(meta.floor), state.highest)) end
-      for _, key in ipairs({ 'schedules', 'states', 'retention' }) do write('HDEL', key, name) end
+      for _, key in ipairs({ 'schedules', 'states', 'policies' }) do write('HDEL', key, name) end
       call('DEL', 'changes:' .. name, PREFIX .. 'reruns:' .. name)
     end
 
     -- Returns when to look again, or nothing if only a new record can change matters.
     local function trimSchedule(name)
-      local age, count, deletedAt = retentionOf(name)
+      local policy = policyOf(name)
+      local age, count, deletedAt = policy.age or ${RETENTION.age}, policy.count or ${RETENTION.count}, policy.deletedAt
       local key = 'history:' .. name
       local total = call('ZCARD', key)
       if deletedAt and total == 0 then
@@ -99,7 +95,7 @@ const evict = defineScript<{ members: string[]; excess: number; keys: string[] }
   uses: [LEDGER, DISCARD],
   body: /* lua */ `
     local function isProtected(name, member)
-      if select(3, retentionOf(name)) then return false end
+      if policyOf(name).deletedAt then return false end
       return (call('ZREVRANK', 'history:' .. name, member) or math.huge) < ${RETENTION.latest}
         or (call('ZREVRANK', 'failures:' .. name, member) or math.huge) < ${RETENTION.latestFailures}
     end

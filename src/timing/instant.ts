@@ -61,6 +61,12 @@ export function dateIn(timezone: string, instant: number): string {
   return toIso(zoneNamed(timezone).wallAt(instant)).slice(0, 10);
 }
 
+/** As `Tue 2027-01-05 02:30`, with seconds only if there are any. */
+export function formatIn(timezone: string, instant: number): string {
+  const wall = new Date(zoneNamed(timezone).wallAt(instant));
+  return `${wall.toUTCString().slice(0, 3)} ${wall.toISOString().slice(0, 19).replace('T', ' ').replace(/:00$/, '')}`;
+}
+
 function pad(digits = '0'): string {
   return digits.padStart(2, '0');
 }

@@ -1,9 +1,11 @@
 import type { Dispatcher } from 'undici';
+import { formatDuration } from '../../model/duration.ts';
 import type { Ending } from '../../model/occurrence.ts';
 import { messageOf } from '../../model/refusal.ts';
+import { Capture } from '../capture.ts';
 import type { Run } from '../run.ts';
 import { connectFailure, disconnected } from '../network.ts';
-import { type StopCause, stopped } from '../stop.ts';
+import { Stop, type StopCause, stopped } from '../stop.ts';
 import type { HttpRequest } from './request.ts';
 import { type ResponseHeaders, statusFailure } from './status.ts';
 
@@ -23,6 +25,18 @@ export function exchange(
         handler,
       );
   });
+}
+
+/** For a request of cronce's own, which is no action's and so has its own deadline. */
+export async function exchangeWithin(
+  dispatcher: Dispatcher,
+  request: HttpRequest,
+  limit: number,
+): Promise<Ending> {
+  const run = { stop: new Stop(), output: new Capture() };
+  const timer = setTimeout(() => run.stop.stop({ code: 'timeout', after: formatDuration(limit) }), limit);
+  const ending = await exchange(dispatcher, request, run).finally(() => clearTimeout(timer));
+  return { ...ending, output: run.output.text([]) };
 }
 
 class Exchange implements Dispatcher.DispatchHandler {

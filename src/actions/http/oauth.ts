@@ -3,11 +3,11 @@ import type { Dispatcher } from 'undici';
 import { MINUTE, SECOND } from '../../model/duration.ts';
 import type { Failure } from '../../model/failure.ts';
 import { ActionError } from '../action-error.ts';
-import { Capture } from '../capture.ts';
+
 import type { Filler } from '../placeholders.ts';
-import { Stop } from '../stop.ts';
-import { exchange } from './exchange.ts';
-import { basic, fillUrl, type HttpRequest } from './request.ts';
+
+import { exchangeWithin } from './exchange.ts';
+import { basic, type HttpRequest, requestTo } from './request.ts';
 import type { OAuth } from './schema.ts';
 
 const FETCH_LIMIT = 30 * SECOND;
@@ -72,11 +72,8 @@ export class TokenCache {
 
 function tokenRequest(auth: OAuth, fill: Filler): HttpRequest {
   const { clientId, clientSecret, scope, params, clientAuth } = fill.json(auth);
-  const headers: HttpRequest['headers'] = {
-    'content-type': 'application/x-www-form-urlencoded',
-    accept: 'application/json',
-    'user-agent': 'cronce',
-  };
+  const { url, headers } = requestTo(auth.tokenUrl, fill);
+  Object.assign(headers, { 'content-type': 'application/x-www-form-urlencoded', accept: 'application/json' });
   const form = new URLSearchParams({ grant_type: 'client_credentials', ...(scope && { scope }), ...params });
   if (clientAuth === 'body') {
     form.set('client_id', clientId);
@@ -85,21 +82,15 @@ function tokenRequest(auth: OAuth, fill: Filler): HttpRequest {
     // RFC 6749, section 2.3.1: each is form-encoded first.
     headers.authorization = basic(encodeURIComponent(clientId), encodeURIComponent(clientSecret), fill);
   }
-  return { url: fillUrl(auth.tokenUrl, fill), method: 'POST', headers, body: form.toString() };
+  return { url, method: 'POST', headers, body: form.toString() };
 }
 
 async function fetchToken(
   dispatcher: Dispatcher,
   request: HttpRequest,
 ): Promise<{ token: string; lifetime: number }> {
-  // It has its own deadline, because runs with other timeouts wait for it too.
-  const run = { stop: new Stop(), output: new Capture() };
-  const timer = setTimeout(
-    () => run.stop.stop({ code: 'timeout', after: `${FETCH_LIMIT / SECOND}s` }),
-    FETCH_LIMIT,
-  );
-  const { failure, result } = await exchange(dispatcher, request, run).finally(() => clearTimeout(timer));
-  const { access_token: token, expires_in: seconds, error } = parseObject(run.output.text([]));
+  const { failure, result, output = '' } = await exchangeWithin(dispatcher, request, FETCH_LIMIT);
+  const { access_token: token, expires_in: seconds, error } = parseObject(output);
   if (failure) {
     const code = result?.status === 400 ? 'unauthorized' : failure.code;
     throw noToken({

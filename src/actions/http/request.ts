@@ -15,15 +15,10 @@ export interface HttpRequest {
 }
 
 export function buildRequest(action: HttpAction, { identity, fill }: Run): HttpRequest {
-  const url = fillUrl(action.url, fill);
-  const headers: Record<string, string> = {
-    'user-agent': 'cronce',
-    'idempotency-key': identity.key,
-    'cronce-schedule': identity.schedule,
-    'cronce-scheduled-for': toIso(identity.scheduledFor),
-  };
-  if (url.username || url.password)
-    headers.authorization = basic(unescape(url.username), unescape(url.password), fill);
+  const { url, headers } = requestTo(action.url, fill);
+  headers['idempotency-key'] = identity.key;
+  headers['cronce-schedule'] = identity.schedule;
+  headers['cronce-scheduled-for'] = toIso(identity.scheduledFor);
   const { auth, signingSecret } = action;
   if (auth?.type === 'basic')
     headers.authorization = basic(fill.text(auth.username), fill.text(auth.password), fill);
@@ -44,10 +39,15 @@ export function buildRequest(action: HttpAction, { identity, fill }: Run): HttpR
   return { url, method: action.method, headers, body };
 }
 
-export function fillUrl(template: string, fill: Filler): URL {
+/** The start of any request. Credentials in the URL become its Authorization header. */
+export function requestTo(template: string, fill: Filler): Pick<HttpRequest, 'url' | 'headers'> {
   const url = URL.parse(fill.url(template));
-  if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
-  throw misconfigured('with its secrets filled in, the url is not an http or https URL');
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
+    throw misconfigured('with its secrets filled in, the url is not an http or https URL');
+  const headers: HttpRequest['headers'] = { 'user-agent': 'cronce' };
+  if (url.username || url.password)
+    headers.authorization = basic(unescape(url.username), unescape(url.password), fill);
+  return { url, headers };
 }
 
 export function basic(username: string, password: string, fill: Filler): string {

@@ -2,6 +2,7 @@ import type { Context } from 'hono';
 import { hideCredentials } from '../../actions/credentials.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { refuseFields } from '../../model/refusal.ts';
+import { definitionIn } from '../../model/schedule.ts';
 import type { Caller } from '../../model/token.ts';
 import {
   applyRequest,
@@ -11,7 +12,7 @@ import {
   scheduleQuery,
 } from '../../scheduler/control/requests.ts';
 import type { Precondition } from '../../scheduler/control/schedules.ts';
-import { definitionIn, type ScheduleView } from '../../scheduler/control/view.ts';
+import type { ScheduleView } from '../../scheduler/control/view.ts';
 import { type Schedule, scheduleFields } from '../../scheduler/definition.ts';
 import * as reply from '../replies.ts';
 import type { Call, Route } from '../route.ts';
@@ -129,7 +130,9 @@ export const scheduleRoutes: Route[] = [
 ];
 
 export function visibleTo<Visible extends Schedule>({ role }: Caller, schedule: Visible): Visible {
-  return role === 'admin' ? schedule : { ...schedule, action: hideCredentials(schedule.action) };
+  return role === 'admin'
+    ? schedule
+    : { ...schedule, action: hideCredentials(schedule.action), alerts: hideCredentials(schedule.alerts) };
 }
 
 function present({ context, caller }: Call, schedule: ScheduleView): ScheduleView {

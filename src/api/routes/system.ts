@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { alertTestRequest } from '../../alerts/alerts.ts';
 import { previewQuery, tokenRequest } from '../../scheduler/control/requests.ts';
 import * as reply from '../replies.ts';
-import type { Route } from '../route.ts';
+import { bearerToken, type Route } from '../route.ts';
 
 export const systemRoutes: Route[] = [
   {
@@ -45,5 +46,38 @@ export const systemRoutes: Route[] = [
     summary: 'Revoke a token',
     replies: { 204: null },
     handle: ({ tokens, target }) => tokens.revoke(target),
+  },
+  {
+    method: 'post',
+    path: '/v1/sign-in-links',
+    role: 'viewer',
+    summary: 'Make a link that signs the caller in to the dashboard, once',
+    replies: { 201: z.strictObject({ path: z.string() }) },
+    handle: async ({ passes, context }) => ({ path: await passes.link(bearerToken(context)) }),
+  },
+  {
+    method: 'post',
+    path: '/v1/alerts/test',
+    role: 'operator',
+    summary: 'Send a test notice through each channel',
+    body: alertTestRequest,
+    replies: { 200: reply.page(z.strictObject({ channel: z.string(), error: z.string().optional() })) },
+    handle: async ({ alerts, body }) => ({ items: await alerts.test(body), nextCursor: null }),
+  },
+  {
+    method: 'get',
+    path: '/v1/alerts/secret',
+    role: 'admin',
+    summary: 'Read the generated secret that signs notices to webhooks',
+    replies: { 200: z.strictObject({ secret: z.string() }) },
+    handle: async ({ alerts }) => ({ secret: await alerts.generatedSecret() }),
+  },
+  {
+    method: 'get',
+    path: '/metrics',
+    role: 'viewer',
+    summary: 'Read metrics for Prometheus',
+    replies: { 200: z.string() },
+    handle: ({ metrics }) => metrics.response(),
   },
 ];

@@ -1,5 +1,6 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Command } from 'commander';
 import { defaultDataDir } from '../data-dir.ts';
+import { flag, local, wholeNumber } from '../define.ts';
 
 export interface ServeOptions {
   host: string;
@@ -10,26 +11,20 @@ export interface ServeOptions {
   redis?: string;
 }
 
-function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(text);
-}
-
 function list(text: string): string[] {
   return text === 'none' ? [] : text.split(',').map((item) => item.trim());
 }
 
-/** Its variable is CRONCE_ and the flag's name, unless another is given. */
-function flag(flags: string, description: string, variable?: string): Option {
-  const option = new Option(flags, description);
-  return option.env(variable ?? `CRONCE_${option.name().toUpperCase().replaceAll('-', '_')}`);
-}
-
 export function addServeCommand(program: Command): void {
-  const command = program
-    .command('serve')
-    .summary('run the scheduler and its API')
-    .argument('[file]', 'a YAML or JSON file of schedules to apply first');
+  const command = local(
+    program,
+    'serve [file]',
+    'run the scheduler, its API and its dashboard; a file is applied first',
+    [
+      'cronce serve schedules.yaml',
+      'CRONCE_TOKEN=… cronce serve --host 0.0.0.0 --redis redis://redis.internal:6379',
+    ],
+  );
   const options = [
     flag('--host <address>', 'the address to listen on').default('127.0.0.1'),
     // Kubernetes sets CRONCE_PORT itself, for a service of that name.
@@ -58,6 +53,15 @@ export function addServeCommand(program: Command): void {
     flag('--replicas <number>', 'how many replicas Redis has (default: the most seen)').argParser(
       wholeNumber,
     ),
+    flag('--alert-webhook <url>', 'is sent every notice, as signed JSON'),
+    flag('--alert-slack <url>', "an incoming webhook that takes Slack's format"),
+    flag('--alert-mail <addresses>', 'who is mailed every notice').argParser(list),
+    flag('--alert-from <address>', "the sender of mail (default: cronce@ this host's name)"),
+    flag('--alert-secret <secret>', 'signs notices to webhooks (default: a generated one)'),
+    flag('--smtp-url <url>', 'smtp://user:password@host:587, or smtps://'),
+    flag('--public-url <url>', 'where people reach the dashboard, for links in notices'),
+    flag('--heartbeat-url <url>', 'is requested regularly while occurrences can be claimed'),
+    flag('--heartbeat-interval <duration>', 'how often (default: 1m)'),
     flag('--log-level <level>', 'the least level to log')
       .choices(['debug', 'info', 'warn', 'error'])
       .default('info'),

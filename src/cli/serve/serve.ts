@@ -1,58 +1,53 @@
-import { join } from 'node:path';
+import { relative } from 'node:path';
 import type { Logger } from 'pino';
-import { createApi } from '../../api/api.ts';
 import { generateToken } from '../../api/tokens.ts';
-import { examine } from '../../model/check.ts';
 import { SECOND } from '../../model/duration.ts';
-import { Refusal } from '../../model/refusal.ts';
-import { Engine } from '../../scheduler/engine.ts';
-import { type Settings, settingsSchema } from '../../scheduler/options.ts';
-import { readEntry, writeEntry } from '../data-dir.ts';
+import { Runtime } from '../../runtime.ts';
+import type { Engine } from '../../scheduler/engine.ts';
+import { CHECKOUT_DATA_DIR, defaultDataDir, readEntry, removeEntry, writeEntry } from '../data-dir.ts';
 import { openLog } from '../log.ts';
-import { readScheduleFile } from '../schedule-file/read.ts';
 import { shellWord } from '../terminal.ts';
 import { applyFile } from './apply-file.ts';
 import type { ServeOptions } from './command.ts';
 import { Listener } from './listen.ts';
+import { settingsFrom } from './settings.ts';
 
 export async function serve(path: string | undefined, options: ServeOptions): Promise<void> {
   const { host, port, logLevel, allowCommands, ...rest } = options;
-  const settings = checkSettings(rest);
-  const file = path === undefined ? undefined : await readScheduleFile(path);
+  const { dataDir } = options;
+  const settings = settingsFrom(rest);
+  const file =
+    path === undefined ? undefined : await (await import('../schedule-file/read.ts')).readScheduleFile(path);
   const log = await openLog(logLevel);
   const listener = await Listener.open(host, port);
-  let engine: Engine | undefined;
+  const { url } = listener;
+  let runtime: Runtime | undefined;
   try {
-    engine = await Engine.open({ ...settings, log, env: process.env, fire: true });
-    const token = process.env.CRONCE_TOKEN?.trim() || (await localToken(options.dataDir));
-    const api = createApi(
-      engine.control,
-      { token, allowCommands: allowCommands || listener.onLoopback },
-      log,
-    );
-    if (file) await applyFile(engine.control.store, file, settings.pools, log);
+    const alerts = { ...settings.alerts, publicUrl: settings.alerts.publicUrl ?? url };
+    runtime = await Runtime.open({ ...settings, alerts, log, env: process.env, fire: true });
+    const { engine } = runtime;
+    const token = process.env.CRONCE_TOKEN?.trim() || (await localToken(dataDir));
+    const { app, services } = runtime.web({ token, allowCommands: allowCommands || listener.onLoopback });
+    if (file) await applyFile(engine.context.store, file, settings.pools, log);
     const stopping = stopSignal(engine, log);
-    await engine.start();
-    listener.answerWith(api);
-    log.info({ url: listener.url, instance: engine.id }, `cronce is serving at ${listener.url}`);
-    for (const hint of hints(listener.url, options.dataDir, file?.schedules[0]?.name)) log.info(hint);
+    await runtime.start();
+    listener.answerWith(app);
+    // With an outside Redis and a given token, the folder may well be read-only, and is not needed.
+    await writeEntry(dataDir, 'url', url).catch(() => {});
+
+    // Beyond loopback, whoever reads the logs could use the link.
+    const signIn =
+      listener.onLoopback || process.stdout.isTTY ? await services.passes.link(token).catch(() => '') : '';
+    log.info({ url, instance: engine.context.id }, `cronce is serving at ${url}`);
+    log.info(`dashboard:  ${url}/${signIn}`);
+    for (const hint of hints(dataDir, file?.schedules.at(-1)?.name)) log.info(hint);
     await stopping;
   } finally {
-    await engine?.close();
+    await runtime?.close();
     listener.close();
+    if ((await readEntry(dataDir, 'url').catch(() => {})) === url) await removeEntry(dataDir, 'url');
   }
   log.info('stopped');
-}
-
-function checkSettings(given: object): Settings {
-  const { data, problems } = examine(settingsSchema, given);
-  if (data) return data;
-  const flagOf = (key: PropertyKey): string =>
-    `--${String(key).replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-  throw new Refusal(
-    'invalid',
-    problems.map(({ path, message }) => `${flagOf(path[0]!)}: ${message}`).join('\n'),
-  );
 }
 
 async function localToken(dataDir: string): Promise<string> {
@@ -78,11 +73,11 @@ function stopSignal(engine: Engine, log: Logger): Promise<void> {
   });
 }
 
-function hints(url: string, dataDir: string, name = 'NAME'): string[] {
-  const token = process.env.CRONCE_TOKEN ? '$CRONCE_TOKEN' : `$(cat ${shellWord(join(dataDir, 'token'))})`;
-  const curl = `curl -H "Authorization: Bearer ${token}"`;
-  return [
-    `history:    ${curl} ${url}/v1/occurrences`,
-    `manual run: ${curl} -X POST ${url}/v1/schedules/${name}/run`,
-  ];
+function hints(dataDir: string, name = 'NAME'): string[] {
+  const foundByItself = [defaultDataDir(), CHECKOUT_DATA_DIR].some(
+    (folder) => relative(folder, dataDir) === '',
+  );
+  const cronce = process.env.npm_command ? 'npx cronce' : 'cronce';
+  const where = foundByItself ? '' : ` --data-dir ${shellWord(dataDir)}`;
+  return [`history:    ${cronce} history${where}`, `manual run: ${cronce} run ${name} --wait${where}`];
 }

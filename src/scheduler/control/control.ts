@@ -1,6 +1,9 @@
+import { LRUCache } from 'lru-cache';
+import { SECOND } from '../../model/duration.ts';
 import type { Store } from '../../store/store.ts';
 import type { Announcer } from '../events.ts';
 import type { Instance } from '../firing/instance.ts';
+import { type Forecast, forecast } from './forecast.ts';
 import { Occurrences } from './occurrences.ts';
 import { type Preview, preview } from './preview.ts';
 import { Schedules } from './schedules.ts';
@@ -12,6 +15,8 @@ export class Control {
   readonly schedules: Schedules;
   readonly occurrences: Occurrences;
   readonly #instance: Instance | undefined;
+  // Every open dashboard asks again and again, and the answer changes slowly.
+  readonly #forecasts = new LRUCache<number, Promise<Forecast>>({ max: 1, ttl: 10 * SECOND });
 
   constructor(store: Store, announcer: Announcer, instance: Instance | undefined) {
     this.store = store;
@@ -26,6 +31,13 @@ export class Control {
 
   preview(query: unknown): Preview {
     return preview(query, this.store.clock.now());
+  }
+
+  /** `version` is any number that changes when the answer is sure to have, such as how many schedules there are. */
+  forecast(version: number): Promise<Forecast> {
+    const known = this.#forecasts.get(version) ?? forecast(this.store);
+    this.#forecasts.set(version, known, { noUpdateTTL: true });
+    return known;
   }
 
   status(): Promise<Status> {

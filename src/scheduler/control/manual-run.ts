@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { z } from 'zod';
-import type { Action } from '../../actions/kinds.ts';
-import { suggest } from '../../model/check.ts';
+
 import { manualId } from '../../model/occurrence-id.ts';
 import type { Occurrence } from '../../model/occurrence.ts';
 import { Refusal, refuseFields } from '../../model/refusal.ts';
@@ -9,7 +8,7 @@ import { admitManualRun } from '../../store/manual.ts';
 import { readRecords } from '../../store/records.ts';
 import type { Store } from '../../store/store.ts';
 import { requireName, requireSchedule } from './lookup.ts';
-import { findOriginal, requireSafeToRepeat } from './original.ts';
+import { findOriginal, riskOfRepeating, stepsFrom } from './original.ts';
 import type { runRequest } from './requests.ts';
 
 export interface RunOptions extends z.output<typeof runRequest> {
@@ -39,9 +38,12 @@ export async function requestRun(store: Store, name: string, options: RunOptions
       throw new Refusal('conflict', `this Idempotency-Key was already used for a different request: ${id}`);
     }
     if (existing) return existing;
-    const steps =
-      fromStep === undefined ? undefined : stepsFrom(schedule.row.definition.action as Action, fromStep);
-    if (original && !force) requireSafeToRepeat(original, steps);
+    const risk = original && riskOfRepeating(original, stepsFrom(schedule, fromStep));
+    if (risk && !force)
+      throw new Refusal(
+        'conflict',
+        `${risk}; running it again could do the work twice. Use force if that is what you want`,
+      );
 
     const origin = {
       requestedBy: by,
@@ -61,15 +63,6 @@ export async function requestRun(store: Store, name: string, options: RunOptions
       );
     if (admission !== 'stale') return (await recorded().catch(inDoubt(id)))!;
   }
-}
-
-/** The names of the steps that a run from one of them would take. */
-function stepsFrom(action: Action, fromStep: string): string[] {
-  const names = action.type === 'steps' ? action.steps.map((step) => step.name) : [];
-  if (names.includes(fromStep)) return names.slice(names.indexOf(fromStep));
-  const message =
-    names.length > 0 ? `there is no such step; ${suggest(fromStep, names)}` : 'this action has no steps';
-  throw refuseFields([{ field: 'fromStep', message }]);
 }
 
 /** When a reply is lost, the run may be on its way. Asking again blindly could run it twice. */

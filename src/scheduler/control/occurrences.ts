@@ -1,16 +1,20 @@
 import { check } from '../../model/check.ts';
-import { type Occurrence, toIso } from '../../model/occurrence.ts';
+import { bearingOf } from '../../model/health.ts';
+import { type Ending, type Occurrence, toIso, UNSUCCESSFUL } from '../../model/occurrence.ts';
 import type { Page } from '../../model/page.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { cancelOccurrence } from '../../store/cancel.ts';
 import { readHistory } from '../../store/history.ts';
+import { readReruns } from '../../store/manual.ts';
 import { writeNote } from '../../store/note.ts';
+import { readRecords } from '../../store/records.ts';
 import type { Store } from '../../store/store.ts';
 import { parseInstant } from '../../timing/instant.ts';
 import type { Announcer } from '../events.ts';
 import type { Instance } from '../firing/instance.ts';
-import { requireRecord } from './lookup.ts';
+import { requireRecord, requireSchedule } from './lookup.ts';
 import { requestRun } from './manual-run.ts';
+import { findOriginal, riskOfRepeating, stepsFrom } from './original.ts';
 import { noteRequest, occurrenceQuery, runRequest } from './requests.ts';
 
 /** What can be done with occurrences. */
@@ -37,6 +41,27 @@ export class Occurrences {
 
   async get(id: string): Promise<Occurrence> {
     return (await requireRecord(this.#store, id)).occurrence;
+  }
+
+  /** The newest occurrence that counted against a schedule's health. */
+  async lastTrouble(schedule: string): Promise<Occurrence | undefined> {
+    const { items } = await this.list({ schedule, outcome: UNSUCCESSFUL, limit: 20 });
+    return items.find((occurrence) => bearingOf(occurrence as Ending) !== 'none') ?? items[0];
+  }
+
+  /** The other manual runs that stood in for an occurrence, or for the one that it stood in for. */
+  async rerunsOf({ id, schedule, for: original = id }: Occurrence): Promise<Occurrence[]> {
+    const ids = (await readReruns(this.#store, schedule, original)).filter((rerun) => rerun !== id);
+    return (await readRecords(this.#store, ids)).flatMap((record) => record?.occurrence ?? []);
+  }
+
+  /** Why a run for an occurrence would need force, if it would. */
+  async riskOfRunning(name: string, reference: string, fromStep?: string): Promise<string | undefined> {
+    const schedule = await requireSchedule(this.#store, name);
+    return riskOfRepeating(
+      await findOriginal(this.#store, schedule, reference),
+      stepsFrom(schedule, fromStep),
+    );
   }
 
   async run(name: string, input: unknown, asker: { by: string; key?: string }): Promise<Occurrence> {

@@ -1,7 +1,9 @@
+import type { Action } from '../../actions/kinds.ts';
+import { suggest } from '../../model/check.ts';
 import type { Failure } from '../../model/failure.ts';
 import { instantOf, scheduledId, scheduleOf } from '../../model/occurrence-id.ts';
 import { isFinished, type Occurrence, toIso } from '../../model/occurrence.ts';
-import { messageOf, Refusal, refuseFields } from '../../model/refusal.ts';
+import { messageOf, type Refusal, refuseFields } from '../../model/refusal.ts';
 import type { Definition } from '../../model/schedule.ts';
 import type { StoredSchedule } from '../../store/format/schedule.ts';
 import { readReruns } from '../../store/manual.ts';
@@ -42,18 +44,21 @@ export async function findOriginal(
   return { id, scheduledFor, attempts: [...first, ...later], reruns };
 }
 
-/** Refuses unless every attempt so far provably had no effect: at all, or in `steps` if only those are to run. */
-export function requireSafeToRepeat({ id, attempts }: Original, steps?: string[]): void {
-  for (const attempt of attempts) {
-    const risk = attempt
-      ? riskOf(attempt, steps)
-      : `there is no record of ${id}, or of a run for it, so it may have taken effect`;
-    if (risk)
-      throw new Refusal(
-        'conflict',
-        `${risk}; running it again could do the work twice. Use force if that is what you want`,
-      );
-  }
+/** The names of the steps that a run from one of them would take. */
+export function stepsFrom({ row }: StoredSchedule, fromStep: string | undefined): string[] | undefined {
+  if (fromStep === undefined) return undefined;
+  const action = row.definition.action as Action;
+  const names = action.type === 'steps' ? action.steps.map((step) => step.name) : [];
+  if (names.includes(fromStep)) return names.slice(names.indexOf(fromStep));
+  const message =
+    names.length > 0 ? `there is no such step; ${suggest(fromStep, names)}` : 'this action has no steps';
+  throw refuseFields([{ field: 'fromStep', message }]);
+}
+
+/** Nothing only if every attempt so far provably had no effect: at all, or in `steps` if only those are to run. */
+export function riskOfRepeating({ id, attempts }: Original, steps?: string[]): string | undefined {
+  const unknown = `there is no record of ${id}, or of a run for it, so it may have taken effect`;
+  return attempts.map((attempt) => (attempt ? riskOf(attempt, steps) : unknown)).find(Boolean);
 }
 
 function riskOf(attempt: Occurrence, steps: string[] | undefined): string | undefined {

@@ -1,13 +1,14 @@
 import type { Action } from '../../actions/kinds.ts';
 import { check } from '../../model/check.ts';
 import { parseDuration } from '../../model/duration.ts';
-import { toIso } from '../../model/occurrence.ts';
+import { type Occurrence, toIso } from '../../model/occurrence.ts';
 import type { Page } from '../../model/page.ts';
 import { messageOf, Refusal, refuseFields } from '../../model/refusal.ts';
 import { type Change, isPaused } from '../../model/schedule.ts';
-import { readCatalog } from '../../store/catalog.ts';
+import { readCatalog, readTags } from '../../store/catalog.ts';
 import { readChanges } from '../../store/changes.ts';
 import { isLive, type Slot } from '../../store/load.ts';
+import { latestRecords } from '../../store/records.ts';
 import type { Store } from '../../store/store.ts';
 import { readUpcoming } from '../../store/upcoming.ts';
 import { parseInstant } from '../../timing/instant.ts';
@@ -45,6 +46,18 @@ export class Schedules {
   async list(query: unknown): Promise<Page<ScheduleView>> {
     const { items, nextCursor } = await readCatalog(this.#store, check(scheduleQuery, query));
     return { items: await viewsOf(this.#store, items), nextCursor };
+  }
+
+  /** The first few tags that are in use. */
+  tags(): Promise<string[]> {
+    return readTags(this.#store);
+  }
+
+  /** Each schedule's newest records, newest first. */
+  async recent(names: string[], count: number): Promise<Occurrence[][]> {
+    return (await latestRecords(this.#store, names, count)).map((records) =>
+      records.map(({ occurrence }) => occurrence),
+    );
   }
 
   async changes(name: string, query: unknown): Promise<Page<Change<Action>>> {

@@ -1,7 +1,9 @@
 import { toIso } from '../../model/occurrence.ts';
+import { amount } from '../../model/words.ts';
 import { VERSION } from '../../process/version.ts';
 import { FORMAT_VERSION } from '../../store/format/version.ts';
 import type { InstanceInfo } from '../../store/lease.ts';
+import { type Owed, surveyOutboxes } from '../../store/outbox.ts';
 import { readServerInfo, type ServerInfo } from '../../store/server-info.ts';
 import type { Store } from '../../store/store.ts';
 import { readTotals, type Totals } from '../../store/totals.ts';
@@ -10,7 +12,7 @@ import { lackingReplicas } from '../firing/presence.ts';
 export interface Status {
   version: string;
   now: string;
-  /** Whatever stops schedules from firing, in sentences. Empty when all is well. */
+  /** Whatever stops schedules from firing or people from hearing, in sentences. Empty when all is well. */
   problems: string[];
   instances: (Omit<InstanceInfo, 'startedAt' | 'servingSince' | 'fullAt'> & { startedAt: string })[];
   unservedPools: string[];
@@ -20,21 +22,22 @@ export interface Status {
     occurrences: Totals['records'];
     overdue: number;
   };
+  alerts: { channels: string[]; owed: (Omit<Owed, 'since'> & { since: string })[] };
   store: ServerInfo & { format: number; replicas: number; lastResetAt: string | null };
 }
 
 export async function readStatus(store: Store): Promise<Status> {
-  const [totals, server] = await Promise.all([readTotals(store), readServerInfo(store)]);
-  const serving = new Set(totals.instances.flatMap(({ pools, draining }) => (draining ? [] : pools)));
-  const unservedPools = totals.pools
-    .map(({ name }) => name)
-    .filter((pool) => !serving.has(pool))
-    .toSorted();
+  const [totals, server, { channels, owed }] = await Promise.all([
+    readTotals(store),
+    readServerInfo(store),
+    surveyOutboxes(store),
+  ]);
+  const unserved = unservedPools(totals);
   return {
     version: VERSION,
     now: toIso(totals.now),
     problems: [
-      ...unservedPools.map(
+      ...unserved.map(
         (pool) =>
           `no instance serves the pool "${pool}", so its schedules are missed; start one with --pools ${pool}`,
       ),
@@ -42,12 +45,23 @@ export async function readStatus(store: Store): Promise<Status> {
         (name) => `what is stored for "${name}" cannot be read, so it does not fire; register it again`,
       ),
       ...storeProblems(server, totals.replicas),
+      ...owed.flatMap(({ channel, count, error }) =>
+        error
+          ? [
+              `${amount(count, 'notice')} for ${channel} could not be delivered, and will be tried again: ${error}`,
+            ]
+          : [],
+      ),
     ],
     instances: totals.instances.map(({ servingSince: _since, fullAt: _full, ...info }) => ({
       ...info,
       startedAt: toIso(info.startedAt),
     })),
-    unservedPools,
+    unservedPools: unserved,
+    alerts: {
+      channels: channels.filter((channel) => channel !== 'smtp').toSorted(),
+      owed: owed.map((outbox) => ({ ...outbox, since: toIso(outbox.since) })),
+    },
     totals: {
       schedules: sum(Object.values(totals.schedules)),
       health: totals.schedules,
@@ -61,6 +75,14 @@ export async function readStatus(store: Store): Promise<Status> {
       lastResetAt: totals.resetAt ? toIso(totals.resetAt) : null,
     },
   };
+}
+
+export function unservedPools({ instances, pools }: Totals): string[] {
+  const served = new Set(instances.flatMap((instance) => (instance.draining ? [] : instance.pools)));
+  return pools
+    .map(({ name }) => name)
+    .filter((pool) => !served.has(pool))
+    .toSorted();
 }
 
 function storeProblems(

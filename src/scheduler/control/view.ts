@@ -1,5 +1,5 @@
-import { type Occurrence, toIso } from '../../model/occurrence.ts';
-import { type Health, isPaused } from '../../model/schedule.ts';
+import { toIso } from '../../model/occurrence.ts';
+import { type Health, isPaused, type ScheduleStatus } from '../../model/schedule.ts';
 import type { StoredSchedule } from '../../store/format/schedule.ts';
 import { latestRecords } from '../../store/records.ts';
 import type { Store } from '../../store/store.ts';
@@ -7,38 +7,7 @@ import { jitterOf } from '../../timing/jitter.ts';
 import { timingOf } from '../../timing/timing.ts';
 import type { Schedule } from '../definition.ts';
 
-/** What is known of a schedule beyond its definition. */
-export interface ScheduleStatus {
-  revision: number;
-  source: string;
-  createdAt: string;
-  updatedAt: string;
-  /** The next instant that is not paused. */
-  nextAt: string | null;
-  paused: { by: string; since: string; until?: string; note?: string } | null;
-  health: Health;
-  lastOccurrence: Occurrence | null;
-  lastSuccessAt: string | null;
-}
-
 export type ScheduleView = Schedule & ScheduleStatus;
-
-const STATUS_FIELDS = new Set<string>([
-  'revision',
-  'source',
-  'createdAt',
-  'updatedAt',
-  'nextAt',
-  'paused',
-  'health',
-  'lastOccurrence',
-  'lastSuccessAt',
-] satisfies (keyof ScheduleStatus)[]);
-
-/** A view without its status, so that what was read can be registered again. */
-export function definitionIn(view: object): Record<string, unknown> {
-  return Object.fromEntries(Object.entries(view).filter(([field]) => !STATUS_FIELDS.has(field)));
-}
 
 export async function viewsOf(store: Store, schedules: StoredSchedule[]): Promise<ScheduleView[]> {
   const latest = await latestRecords(

@@ -24,6 +24,7 @@ export interface Claimed {
   again: Ticket[];
   /** Every ticket that was not granted. */
   others: Ticket[];
+  confirmed: boolean;
 }
 
 /** Sends claims, one at a time, and keeps asking with the same token until it knows the answer. */
@@ -44,13 +45,13 @@ export class Claimer {
   }
 
   async claim(tickets: Ticket[]): Promise<Claimed> {
-    const claimed: Claimed = { grants: [], again: [], others: [] };
     const sequence = this.sequence + 1;
     const reply = await this.#ask(sequence, tickets);
-    if (!reply) return { ...claimed, others: tickets };
+    if (!reply) return { grants: [], again: [], others: tickets, confirmed: false };
     this.sequence = sequence;
 
     const { answers, claimedAt, sentAt, confirmed } = reply;
+    const claimed: Claimed = { grants: [], again: [], others: [], confirmed };
     for (const [index, ticket] of tickets.entries()) {
       const answer = answers[index];
       if (answer === ANSWERS.granted) {
@@ -82,8 +83,8 @@ export class Claimer {
         const reply = await sendClaim(store, claim, this.#quorum);
         const sentAt = reply.replayed ? firstSentAt : sendingAt;
         this.#quorum = reply.quorum;
-        const worthConfirming =
-          reply.answers.includes(ANSWERS.granted) && performance.now() < sentAt + this.#freshness;
+        const matters = reply.answers.includes(ANSWERS.granted) || tickets.length === 0;
+        const worthConfirming = matters && performance.now() < sentAt + this.#freshness;
         if (reply.confirmed || !worthConfirming) return { ...reply, sentAt };
       } catch (error) {
         complaints.make(error);

@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
 import { Actions } from '../../actions/actions.ts';
 import type { ActionSettings } from '../../actions/kind.ts';
+import { within } from '../../process/deadline.ts';
 import type { Loop } from '../../process/loop.ts';
 import { VERSION } from '../../process/version.ts';
 import type { Context } from './context.ts';
@@ -62,6 +63,15 @@ export class Instance {
       startReporting(context, pipeline.executor),
       startTrimming(context, this.#options.maxRecords, () => pipeline.room.hasClaimable),
     ];
+  }
+
+  /** Tries the whole way that an occurrence takes: through BullMQ, and through a claim that Redis confirms. */
+  async canClaim(): Promise<boolean> {
+    if (!this.ready) return false;
+    const { lease } = this.#context;
+    const probes = [this.#pipeline.probe(), ...this.#planners.map((planner) => planner.probe(lease / 3))];
+    const answers = await within(lease / 2, Promise.all(probes));
+    return answers?.every(Boolean) === true && !this.#presence.inReset;
   }
 
   /** Plans now, and not at the next tick: something has just fallen due. */

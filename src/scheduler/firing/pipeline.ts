@@ -33,6 +33,7 @@ export class Pipeline {
   readonly #settler: Settler;
   readonly #claiming: Loop;
   readonly #onReplan: () => void;
+  readonly #probes: ((confirmed: boolean) => void)[] = [];
   #accepted = 0;
   #open = true;
 
@@ -74,6 +75,12 @@ export class Pipeline {
   async closeOverdue(pool: string, members: string[]): Promise<void> {
     const tickets = await this.#intake.load(pool, { members, through: this.#context.store.clock.now() });
     if (this.#open) this.room.add(tickets.filter(({ verdict }) => verdict));
+  }
+
+  /** Resolves once a claim, an empty one if need be, has been answered, to whether it would have counted. */
+  probe(): Promise<boolean> {
+    this.#claiming.wake();
+    return new Promise((resolve) => this.#probes.push(resolve));
   }
 
   holdings(): Holdings {
@@ -118,10 +125,12 @@ export class Pipeline {
 
   async #claimSome(): Promise<boolean> {
     const tickets = this.executor.hungry ? this.room.take(CLAIM_SIZE) : [];
-    if (tickets.length === 0) return false;
+    const probes = this.#probes.splice(0);
+    if (tickets.length === 0 && probes.length === 0) return false;
     // The last occurrence may have ended here without Redis knowing yet.
     if (this.#settler.size > 0 && tickets.some(({ mayOverlap }) => mayOverlap)) await this.#settler.flush();
-    const { grants, again, others } = await this.#claimer.claim(tickets);
+    const { grants, again, others, confirmed } = await this.#claimer.claim(tickets);
+    for (const resolve of probes) resolve(confirmed);
     this.executor.accept(grants);
     this.#accepted = this.#claimer.sequence;
     for (const ticket of others) this.room.vacate(ticket);

@@ -33,6 +33,10 @@ export class Planner {
     });
   }
 
+  probe(limit: number): Promise<boolean> {
+    return this.#queue.probe(limit);
+  }
+
   wake(): void {
     this.#loop.wake();
   }

@@ -38,6 +38,10 @@ export class Presence {
     return this.#inTouch && !this.draining && this.#last?.hasQuorum === true && !this.#overdue;
   }
 
+  get inReset(): boolean {
+    return this.#context.store.clock.now() <= (this.#last?.resetThrough ?? 0);
+  }
+
   peers(): ReturnType<Peers> {
     const others = this.#last?.instances.filter(({ id }) => id !== this.#context.id) ?? [];
     return {

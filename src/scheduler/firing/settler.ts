@@ -37,6 +37,10 @@ export class Settler {
 
   add({ grant, startedAt, run }: Execution, ending: Ending, lingers: boolean): void {
     const finishedAt = Math.max(this.#context.store.clock.now(), startedAt ?? 0);
+    const tell =
+      (grant.ticket.row.definition.alerts?.output &&
+        [ending, ...(ending.steps ?? [])].some(({ output }) => output)) ||
+      undefined;
     const settlement = {
       id: grant.ticket.request.id,
       sequence: grant.sequence,
@@ -44,6 +48,7 @@ export class Settler {
       finishedAt,
       ending,
       lingers: lingers || undefined,
+      tell,
       grant,
     };
     this.#unsettled.add(settlement);

@@ -9,7 +9,7 @@ const TRIM_DELAY = 5 * SECOND;
 /** The only ways in which a cursor moves and an occurrence ends. Nothing is written until `commit`. */
 export const LEDGER = /* lua */ `
 ${WRITES}${STATES}${RECORDS}
-local toTrim = {}
+local toTrim, toRaise = {}, {}
 
 local function finish(record, ending, finishedAt, count)
   record.kind = (record.kind:byte() == ('m'):byte() and 'manual/' or 'schedule/') .. ending.kind
@@ -19,7 +19,9 @@ local function finish(record, ending, finishedAt, count)
   toTrim[record.name] = true
   local state = stateOf(record.name)
   if not state then return end
-  judge(state, ending.bearing, count or 1)
+  local event = judge(record.name, state, ending.bearing, count or 1)
+  if event then toRaise[#toRaise + 1] = { event, record.id } end
+  if ending.tell then toRaise[#toRaise + 1] = { 'output', record.id } end
   if ending.bearing == 'good' then state.succeededAt = math.max(state.succeededAt, finishedAt) end
 end
 
@@ -68,6 +70,7 @@ local function commit()
   saveRecords()
   saveStates()
   flush()
+  for _, event in ipairs(toRaise) do raise(event[1], event[2]) end
   local args, at = {}, text[now + ${TRIM_DELAY}]
   for name in pairs(toTrim) do args[#args + 1], args[#args + 2] = at, name end
   for first = 1, #args, MOST_ARGUMENTS do

@@ -26,6 +26,7 @@ if (meta.server and meta.server ~= server) or caller.grantedAt > tonumber(meta.g
   setMeta('resetAt', now)
   setMeta('grantedAt', math.max(caller.grantedAt, tonumber(meta.grantedAt)))
   setMeta('contested', '1')
+  raise('store_reset', '')
 end
 setMeta('server', server)
 

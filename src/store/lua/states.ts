@@ -22,17 +22,28 @@ local function stateOf(name)
   return states[name]
 end
 
-local function judge(state, bearing, count)
+-- A schedule's own rules, where it has any or is deleted: age, count, after, deletedAt.
+local function policyOf(name)
+  local age, count, after, deletedAt = (call('HGET', 'policies', name) or '   '):match('^(%d*) (%d*) (%d*) (%d*)$')
+  return { age = tonumber(age or ''), count = tonumber(count or ''), after = tonumber(after or ''),
+    deletedAt = tonumber(deletedAt or '') }
+end
+
+-- Returns the event that the change of health calls for, if any.
+local function judge(name, state, bearing, count)
   if bearing == 'none' or state.health == 'deleted' then return end
+  local was = state.health
   state.changed = true
   if bearing == 'good' then
     state.streak, state.health = 0, 'healthy'
-    return
+    return was == 'unhealthy' and 'recovered'
   end
   state.streak = state.streak + count
+  if was == 'unhealthy' then return end
   local soonAgain = state.cursor > 0 and state.cursor - now <= ${HOUR}
-  local mild = bearing == 'mild' and state.streak < 3 and soonAgain and state.health ~= 'unhealthy'
-  state.health = mild and 'degraded' or 'unhealthy'
+  local tolerated = policyOf(name).after or (bearing == 'mild' and soonAgain and 3) or 1
+  state.health = state.streak < tolerated and 'degraded' or 'unhealthy'
+  return state.health == 'unhealthy' and 'unhealthy'
 end
 
 -- A schedule waits in one of its pool's two sets: due, or planned once it is in a batch.

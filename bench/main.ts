@@ -1,0 +1,42 @@
+// `npm run bench`, or `npm run bench -- NAME…` for some scenarios. docs/performance.md explains the method.
+import { cpus, totalmem } from 'node:os';
+import { Scope } from '../test/support/scope.ts';
+import { burst } from './scenarios/burst.ts';
+import { history, schedules } from './scenarios/scale.ts';
+import { steady } from './scenarios/steady.ts';
+import { memory, register } from './scenarios/storage.ts';
+import { startChild } from './stage.ts';
+
+const SCENARIOS = {
+  'zones-10k': burst('zones', 10_000, true),
+  'zones-100k': burst('zones', 100_000, true),
+  'utc-10k': burst('utc', 10_000),
+  'utc-100k': burst('utc', 100_000),
+  'mixed-10k': burst('mixed', 10_000),
+  'zones-100': burst('zones', 100),
+  'handlers-10k': burst('handlers', 10_000),
+  steady,
+  register,
+  memory,
+  schedules,
+  history,
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SCENARIOS);
+const unknown = names.find((name) => !(name in SCENARIOS));
+if (unknown)
+  throw new Error(`there is no scenario "${unknown}"; choose from ${Object.keys(SCENARIOS).join(', ')}`);
+
+console.log(
+  `${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, Node ${process.version}`,
+);
+const scope = new Scope();
+try {
+  const receiver = await startChild(scope, 'receiver');
+  for (const name of names) {
+    console.log(`\n${name}`);
+    for (const line of (await SCENARIOS[name](receiver)).filter(Boolean)) console.log(`  ${line}`);
+  }
+} finally {
+  await scope.close();
+}

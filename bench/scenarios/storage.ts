@@ -1,0 +1,81 @@
+import { eventually } from '../../test/support/wait.ts';
+import { median, ms, REPEATS, startChild, startProgram, timed, times, withRedis } from '../stage.ts';
+import { asDefinition, schedulesFor } from '../workloads.ts';
+
+const COUNT = 10_000;
+
+/** Registers 10,000 new schedules at a time. The first round warms up. */
+export async function register(receiver) {
+  const origins = await receiver.ask('origins');
+  const rounds = async (workload, registerOnce) => {
+    const results = [];
+    for (let round = 0; round <= REPEATS; round++) {
+      // Ten minutes away in every zone, so that nothing fires meanwhile.
+      const minute = (new Date().getUTCMinutes() + 10) % 15;
+      const schedules = schedulesFor(workload, COUNT, 60, origins).map((schedule) => ({
+        ...schedule,
+        name: `round${round}-${schedule.name}`,
+        cron: schedule.cron.replace(
+          '0 *',
+          `0 ${[0, 15, 30, 45].map((quarter) => quarter + minute).join(',')}`,
+        ),
+      }));
+      results.push(await registerOnce(schedules));
+    }
+    return median(results.slice(1));
+  };
+
+  const lines = [];
+  for (const workload of ['zones', 'mixed']) {
+    const own = await withRedis(async (scope, redis) => {
+      const program = await startProgram(scope, redis);
+      return rounds(workload, (schedules) =>
+        timed(() => program.post('/v1/apply', { schedules: schedules.map(asDefinition) })),
+      );
+    });
+    const rival = await withRedis(async (scope, redis) => {
+      const child = await startChild(scope, 'bullmq', [redis.url]);
+      return rounds(workload, (schedules) => child.ask('register', schedules));
+    });
+    lines.push(`${workload}: cronce ${ms(own)}, BullMQ ${ms(rival)}: cronce is ${times(rival / own)} ahead`);
+  }
+  return lines;
+}
+
+/** How much Redis grows for each record, from a store with only its schedules to one with four runs of each. */
+export async function memory(receiver) {
+  const schedules = schedulesFor('zones', COUNT, 10, await receiver.ask('origins'));
+  const growth = async (redis, records, start) => {
+    const before = await redis.memory();
+    await start();
+    const count = await eventually(async () => {
+      const found = await records();
+      return found >= 4 * COUNT && found % COUNT === 0 && found;
+    }, 120_000);
+    return ((await redis.memory()) - before) / count;
+  };
+  await receiver.ask('expectBurstsOf', COUNT);
+
+  const own = await withRedis(async (scope, redis) => {
+    const program = await startProgram(scope, redis);
+    const startAt = new Date(Date.now() + 7000).toISOString();
+    await program.post('/v1/apply', {
+      schedules: schedules.map((schedule) => ({ ...asDefinition(schedule), startAt })),
+    });
+    return growth(
+      redis,
+      async () => (await program.get('/v1/status')).totals.occurrences.succeeded,
+      () => {},
+    );
+  });
+  const rival = await withRedis(async (scope, redis) => {
+    const child = await startChild(scope, 'bullmq', [redis.url]);
+    await child.ask('register', schedules);
+    return growth(
+      redis,
+      () => child.ask('completed'),
+      () => child.ask('work', 250),
+    );
+  });
+  return [`cronce ${Math.round(own)} bytes, BullMQ ${Math.round(rival)} bytes: ${times(own / rival)}`];
+}

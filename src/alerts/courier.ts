@@ -1,0 +1,127 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import type { Dispatcher } from 'undici';
+import { type HttpRequest, requestTo } from '../actions/http/request.ts';
+import { exchangeWithin } from '../actions/http/exchange.ts';
+import { signatureHeaders } from '../actions/http/signature.ts';
+import type { ActionSettings } from '../actions/kind.ts';
+import { mask } from '../actions/mask.ts';
+import { Filler } from '../actions/placeholders.ts';
+import { Secrets } from '../actions/secrets.ts';
+import { SECOND } from '../model/duration.ts';
+import { messageOf as errorMessage } from '../model/refusal.ts';
+import { storedSigningSecret } from '../store/outbox.ts';
+import type { Store } from '../store/store.ts';
+import { CHANNELS, type Destination } from './destination.ts';
+import type { Message } from './message.ts';
+import type { AlertSettings } from './settings.ts';
+
+const LIMIT = 15 * SECOND;
+const LONGEST_SLACK_TEXT = 12_000;
+
+/** Carries messages over each channel. It has its own connections, so it never holds up an action. */
+export class Courier {
+  /** What this instance is set up for: channels for all schedules, and `smtp`. */
+  readonly own: string[];
+  readonly #store: Store;
+  readonly #settings: AlertSettings;
+  readonly #host: ActionSettings;
+  readonly #secrets: Secrets;
+  #dispatcher: Promise<Dispatcher> | undefined;
+
+  constructor(store: Store, settings: AlertSettings, host: ActionSettings) {
+    this.own = [...CHANNELS.filter((channel) => settings[channel]), ...(settings.smtpUrl ? ['smtp'] : [])];
+    this.#store = store;
+    this.#settings = settings;
+    this.#host = host;
+    this.#secrets = new Secrets(host.env, host.secretsDir);
+  }
+
+  /** Resolves to why it failed, or to nothing. */
+  deliver(
+    { channel, target = String(this.#settings[channel]) }: Destination,
+    message: Message,
+  ): Promise<string | undefined> {
+    return this.#attempt(async (fill) => {
+      if (channel === 'mail') return this.#mail(target, message, fill);
+      const body = JSON.stringify(channel === 'slack' ? { text: slackText(message) } : message.payload);
+      const request = { ...requestTo(target, fill), method: 'POST', body };
+      const signature =
+        channel === 'webhook' && signatureHeaders(await this.signingSecret(), message.id, body);
+      await this.#send({
+        ...request,
+        headers: { ...request.headers, 'content-type': 'application/json', ...signature },
+      });
+    });
+  }
+
+  ping(url: string): Promise<string | undefined> {
+    return this.#attempt((fill) => this.#send({ ...requestTo(url, fill), method: 'GET' }));
+  }
+
+  async signingSecret(): Promise<string> {
+    const { secret } = this.#settings;
+    return secret
+      ? this.#filler().text(secret)
+      : storedSigningSecret(this.#store, `whsec_${randomBytes(32).toString('base64')}`);
+  }
+
+  async close(): Promise<void> {
+    await (await this.#dispatcher)?.destroy();
+  }
+
+  /** Only addresses are filled in, never a message: that holds users' text. */
+  #filler(): Filler {
+    return new Filler(
+      { id: '', key: '', schedule: '', scheduledFor: Date.now(), timezone: 'UTC' },
+      this.#secrets,
+    );
+  }
+
+  async #attempt(send: (fill: Filler) => Promise<void>): Promise<string | undefined> {
+    const fill = this.#filler();
+    return send(fill).then(
+      () => undefined,
+      (error: unknown) => mask(errorMessage(error), fill.secrets),
+    );
+  }
+
+  async #send(request: HttpRequest): Promise<void> {
+    this.#dispatcher ??= import('../actions/http/dispatcher.ts').then(({ openDispatcher }) =>
+      openDispatcher(this.#host),
+    );
+    const { failure } = await exchangeWithin(await this.#dispatcher, request, LIMIT);
+    if (failure) throw new Error(failure.reason);
+  }
+
+  async #mail(to: string, { id, subject, body }: Message, fill: Filler): Promise<void> {
+    const { smtpUrl, from = `cronce@${hostname()}` } = this.#settings;
+    if (!smtpUrl) throw new Error('no instance has an SMTP server; set CRONCE_SMTP_URL');
+    const { createTransport } = await import('nodemailer');
+    const transport = createTransport({
+      url: fill.url(smtpUrl),
+      connectionTimeout: LIMIT,
+      greetingTimeout: LIMIT,
+      socketTimeout: LIMIT,
+    });
+    const mail = {
+      from,
+      to,
+      subject: `[cronce] ${subject}`,
+      text: body,
+      messageId: `<${id}@cronce>`,
+      headers: { 'Auto-Submitted': 'auto-generated' },
+    };
+    await transport.sendMail(mail).finally(() => transport.close());
+  }
+}
+
+/** Users' text must neither link nor call anyone. */
+function slackText({ subject, body }: Message): string {
+  return `*${subject}*\n${body}`
+    .slice(0, LONGEST_SLACK_TEXT)
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;')
+    .replaceAll('>', '&gt;')
+    .replace(/(?<!\w)@(?=\w)/g, '@\u200b');
+}

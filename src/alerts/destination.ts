@@ -1,0 +1,45 @@
+import { hash } from 'node:crypto';
+import type { AlertRules } from '../model/schedule.ts';
+import type { EventType } from '../store/events.ts';
+import type { Posting } from '../store/outbox.ts';
+
+export const CHANNELS = ['webhook', 'slack', 'mail'] as const;
+export type Channel = (typeof CHANNELS)[number];
+
+/** Where notices go. With no `target`, it is the one that the delivering instance has set for all schedules. */
+export interface Destination {
+  channel: Channel;
+  target?: string;
+}
+
+/** A schedule's own channels add to those for all. Only its output is for its own alone, as with cron's MAILTO. */
+export function destinationsOf(
+  type: EventType | 'test',
+  rules: AlertRules | undefined,
+  forAll: string[],
+): Destination[] {
+  const own = CHANNELS.flatMap((channel) =>
+    rules?.[channel] ? [{ channel, target: String(rules[channel]) }] : [],
+  );
+  if (rules?.defaults === false || (type === 'output' && own.length > 0)) return own;
+  return [...CHANNELS.filter((channel) => forAll.includes(channel)).map((channel) => ({ channel })), ...own];
+}
+
+/** Names a destination without its URL's path, which is often its credential. */
+export function labelOf({ channel, target }: Destination): string {
+  if (target === undefined) return channel;
+  return `${channel} ${channel === 'mail' ? target : (URL.parse(target)?.host ?? target.replace(/\}\}.*/s, '}}'))}`;
+}
+
+export function outboxOf(destination: Destination): Omit<Posting, 'notices'> {
+  const json = JSON.stringify(destination);
+  const needs =
+    destination.target === undefined ? destination.channel : destination.channel === 'mail' ? 'smtp' : '';
+  // Through UTF-8 and back, so that no lone surrogate reaches a script.
+  return {
+    id: hash('sha256', json).slice(0, 16),
+    destination: json,
+    label: Buffer.from(labelOf(destination)).toString(),
+    needs,
+  };
+}

@@ -1,0 +1,60 @@
+import type { Failure } from '../model/failure.ts';
+import { scheduleOf } from '../model/occurrence-id.ts';
+import { type Occurrence, type Outcome, toIso } from '../model/occurrence.ts';
+import type { StoredSchedule } from '../store/format/schedule.ts';
+import { nextUnpaused } from '../scheduler/control/view.ts';
+import type { EventType, StoredEvent } from '../store/events.ts';
+
+/** One thing to tell. A webhook is sent this as it is. */
+export interface Notice extends Partial<Failure> {
+  id: string;
+  type: EventType | 'test';
+  at: string;
+  summary: string;
+  schedule?: string;
+  occurrence?: string;
+  outcome?: Outcome;
+  lastSuccessAt?: string | null;
+  nextAt?: string | null;
+  output?: string;
+  pool?: string;
+  link?: string;
+}
+
+export interface Circumstances {
+  schedule?: StoredSchedule;
+  /** Absent if its record has been trimmed since. */
+  occurrence?: Occurrence;
+  publicUrl?: string;
+}
+
+const SUMMARIES: Record<EventType, (subject: string) => string> = {
+  unhealthy: (id) => `${scheduleOf(id)} is unhealthy`,
+  recovered: (id) => `${scheduleOf(id)} has recovered`,
+  output: (id) => `${scheduleOf(id)} had output`,
+  store_reset: () =>
+    'Redis restarted or failed over: what was due at the time did not start again, and is recorded as lost',
+  unserved_pool: (pool) => `No instance serves the pool "${pool}", so its schedules are missed`,
+};
+
+export function noticeOf(
+  { number, type, at, subject }: StoredEvent,
+  { schedule, occurrence, publicUrl }: Circumstances,
+): Notice {
+  const home = publicUrl && `${publicUrl.replace(/\/+$/, '')}/`;
+  const notice = { id: `notice-${at}-${number}`, type, at: toIso(at), summary: SUMMARIES[type](subject) };
+  if (type === 'store_reset' || type === 'unserved_pool')
+    return { ...notice, pool: subject || undefined, link: home };
+  const nextAt = schedule && nextUnpaused(schedule, at);
+  return {
+    ...notice,
+    schedule: scheduleOf(subject),
+    occurrence: subject,
+    outcome: occurrence?.outcome,
+    ...occurrence?.failure,
+    lastSuccessAt: schedule?.state.succeededAt ? toIso(schedule.state.succeededAt) : null,
+    nextAt: nextAt ? toIso(nextAt) : null,
+    output: type === 'output' ? occurrence?.output : undefined,
+    link: home && `${home}occurrences/${subject}`,
+  };
+}

@@ -1,0 +1,49 @@
+import { hideCredentials } from '../../actions/credentials.ts';
+import { amount } from '../../model/words.ts';
+import type { ApplyResult } from '../../scheduler/control/apply.ts';
+import type { Schedule } from '../../scheduler/definition.ts';
+import { describeSchedule } from '../../timing/describe.ts';
+import { connect, type RemoteOptions } from '../connect.ts';
+import { print, printJson, progress, styled } from '../output/print.ts';
+import { readScheduleFile } from '../schedule-file/read.ts';
+
+export async function apply(
+  path: string,
+  options: RemoteOptions & { dryRun?: boolean; prune?: boolean; source?: string },
+): Promise<void> {
+  const { dryRun, prune } = options;
+  const client = await connect(options);
+  progress(`reading ${path}…`);
+  const { schedules, source } = await readScheduleFile(path).finally(() => progress(''));
+  progress(`applying ${amount(schedules.length, 'schedule')}…`);
+  const result = await client
+    .apply({ schedules, source: options.source ?? source, prune, dryRun } as never)
+    .finally(() => progress(''));
+  // This is what lands in the logs of CI.
+  for (const change of Object.values(result.differences).flat()) {
+    for (const side of ['before', 'after'] as const)
+      change[side] = hideCredentials(change[side], change.field.split('.').at(-1));
+  }
+  if (options.json) return printJson(result);
+
+  printDifference(result, new Map(schedules.map((schedule) => [schedule.name, schedule])));
+  const counts = (['created', 'updated', 'deleted', 'unchanged'] as const).map(
+    (what) => `${amount(result[what].length)} ${what}`,
+  );
+  print(`${counts.join(', ')}${dryRun ? ' (a dry run: nothing was changed)' : ''}`);
+}
+
+function printDifference(
+  { created, updated, deleted, differences }: ApplyResult,
+  schedules: Map<string, Schedule>,
+): void {
+  const shown = (value: unknown): string => JSON.stringify(value) ?? '(not set)';
+  for (const name of created)
+    print(styled('green', `+ ${name}`), styled('dim', describeSchedule(schedules.get(name)!)));
+  for (const name of updated) {
+    print(styled('yellow', `~ ${name}`));
+    for (const { field, before, after } of differences[name]!)
+      print(`    ${field}: ${shown(before)} → ${shown(after)}`);
+  }
+  for (const name of deleted) print(styled('red', `- ${name}`));
+}

@@ -1,0 +1,38 @@
+import { stringify } from 'yaml';
+import { LIMITS } from '../../model/limits.ts';
+import { Refusal } from '../../model/refusal.ts';
+import { definitionIn, withoutDefaults } from '../../model/schedule.ts';
+import { amount } from '../../model/words.ts';
+import { connect, gather, type RemoteOptions } from '../connect.ts';
+import { printJson, remark } from '../output/print.ts';
+
+export async function exportSchedules(
+  options: RemoteOptions & { source?: string; tag?: string },
+): Promise<void> {
+  const client = await connect(options);
+  // Others are shown "***" for a credential, and applying that would break the schedule.
+  await client.tokens().catch((error: unknown) => {
+    throw error instanceof Refusal && error.kind === 'forbidden'
+      ? new Refusal('forbidden', "export needs an admin's token")
+      : error;
+  });
+  const { items } = await gather((page) =>
+    client.list({ source: options.source, tag: options.tag, ...page }),
+  );
+  const sources = [...new Set(items.map(({ source }) => source))];
+  const file = {
+    source: sources.length === 1 && !options.tag ? sources[0] : undefined,
+    schedules: items.map((item) => withoutDefaults(definitionIn(item))),
+  };
+
+  if (options.json) printJson(file);
+  else process.stdout.write(stringify(file, { lineWidth: 0, aliasDuplicateObjects: false }));
+  if (sources.length > 1)
+    remark(
+      `These come from ${sources.length} sources, and a file can change only its own; --source exports one.`,
+    );
+  if (items.length > LIMITS.schedules)
+    remark(
+      `One file may hold ${amount(LIMITS.schedules)} schedules; export these by --source or --tag to apply them.`,
+    );
+}

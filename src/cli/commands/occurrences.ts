@@ -1,0 +1,103 @@
+import type { Client } from '../../api/client.ts';
+import type { Occurrence } from '../../model/occurrence.ts';
+import { Refusal } from '../../model/refusal.ts';
+import { OUTLOOK, SAFETY, whatHappened } from '../../model/words.ts';
+import { connect, gather, type RemoteOptions } from '../connect.ts';
+import { follow, OutputWriter } from '../output/follow.ts';
+import { print, printJson, remark, state } from '../output/print.ts';
+
+interface RunOptions extends RemoteOptions {
+  wait?: boolean;
+  for?: string;
+  fromStep?: string;
+  force?: boolean;
+  newKey?: boolean;
+  key?: string;
+}
+
+export async function run(name: string, options: RunOptions): Promise<void> {
+  const { fromStep, force, newKey, key: idempotencyKey } = options;
+  const client = await connect(options);
+  const asked = await client.run(name, { for: options.for, fromStep, force, newKey, idempotencyKey });
+  if (!options.wait) {
+    if (options.json) return printJson(asked);
+    print(asked.id);
+    return remark(`Follow it with: cronce logs --follow ${asked.id}`);
+  }
+  const ended = await followToEnd(client, asked, options);
+  if (ended.failure) process.exitCode = 1;
+}
+
+export async function logs(target: string, options: RemoteOptions & { follow?: boolean }): Promise<void> {
+  const client = await connect(options);
+  const occurrence = await client.occurrence(
+    target.includes('@') ? target : await latestStarted(client, target),
+  );
+  if (options.follow) return void (await followToEnd(client, occurrence, options));
+  if (options.json) return printJson(occurrence);
+  const writer = new OutputWriter();
+  writer.show(occurrence);
+  writer.end();
+  if (!occurrence.output) remark(`${occurrence.id} has no output. ${whatHappened(occurrence)}`);
+}
+
+async function latestStarted(client: Client, schedule: string): Promise<string> {
+  const { items } = await gather(
+    (page) =>
+      client.history({
+        schedule,
+        outcome: ['pending', 'running', 'succeeded', 'failed', 'lost', 'cancelled'],
+        ...page,
+      }),
+    1,
+  );
+  if (items[0]) return items[0].id;
+  await client.get(schedule);
+  throw new Refusal('not_found', `"${schedule}" has not run yet`);
+}
+
+/** The output goes to standard output, and how it ended to standard error. */
+async function followToEnd(
+  client: Client,
+  occurrence: Occurrence,
+  { json }: RemoteOptions,
+): Promise<Occurrence> {
+  const writer = new OutputWriter();
+  const ended = await follow(client, occurrence, (sight) => json || writer.show(sight)).catch(
+    (error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+      throw new Refusal(
+        error.kind,
+        `${error.message}\n${occurrence.id} may still be running; see: cronce show ${occurrence.id}`,
+      );
+    },
+  );
+  writer.end();
+  if (json) printJson(ended);
+  else
+    remark(
+      `${ended.id}: ${whatHappened(ended)}${ended.failure ? ` ${OUTLOOK[ended.failure.class]} ${SAFETY[ended.failure.effect]}` : ''}`,
+    );
+  return ended;
+}
+
+export async function cancel(target: string, options: RemoteOptions): Promise<void> {
+  const client = await connect(options);
+  const ids = target.includes('@')
+    ? [target]
+    : (
+        await gather((page) => client.history({ schedule: target, outcome: ['pending', 'running'], ...page }))
+      ).items.map(({ id }) => id);
+  if (ids.length === 0)
+    throw new Refusal('not_found', `"${(await client.get(target)).name}" has no unfinished occurrence`);
+  const ended = await Promise.all(ids.map(async (id) => follow(client, await client.cancel(id), () => {})));
+  if (options.json) return printJson(ended);
+  for (const { id, outcome, failure } of ended)
+    print(id, state(outcome), failure ? `- ${SAFETY[failure.effect]}` : '- it finished first.');
+}
+
+export async function note(id: string, words: string[], options: RemoteOptions): Promise<void> {
+  const occurrence = await (await connect(options)).note(id, words.join(' '));
+  if (options.json) printJson(occurrence);
+  else print(`Noted on ${occurrence.id}.`);
+}

@@ -1,0 +1,119 @@
+import type { Client } from '../../api/client.ts';
+import { scheduleOf } from '../../model/occurrence-id.ts';
+import type { Health } from '../../model/schedule.ts';
+import { relative, usualDuration } from '../../model/words.ts';
+import type { ScheduleView } from '../../scheduler/control/view.ts';
+import { describeSchedule } from '../../timing/describe.ts';
+import { connect, gather, type RemoteOptions } from '../connect.ts';
+import { printOccurrence } from '../output/occurrence.ts';
+import { type Cell, print, printJson, printTable, remark, state } from '../output/print.ts';
+import { condition, printSchedule, when } from '../output/schedule.ts';
+
+export async function list(
+  search: string | undefined,
+  options: RemoteOptions & { tag?: string; health?: Health; limit?: number },
+): Promise<void> {
+  const { tag, health, limit } = options;
+  const client = await connect(options);
+  const { items, more } = await gather((page) => client.list({ search, tag, health, ...page }), limit);
+  if (options.json) printJson(items);
+  else if (items.length > 0) printTable(['NAME', 'STATE', 'LAST', '', 'NEXT', 'WHEN'], items.map(rowOf));
+  else
+    remark(
+      (search ?? tag ?? health)
+        ? 'No schedule matches.'
+        : 'There are no schedules yet. Register one with "cronce add", or a file with "cronce apply".',
+    );
+  if (more) remark('There are more; raise --limit.');
+}
+
+function rowOf(schedule: ScheduleView): Cell[] {
+  const { name, nextAt, lastOccurrence: last } = schedule;
+  const ago = (instant: string): string => relative(Date.parse(instant), Date.now());
+  return [
+    name,
+    condition(schedule),
+    last ? state(last.outcome) : '-',
+    last ? ago(last.requestedAt ?? last.through ?? last.scheduledFor) : '',
+    nextAt ? ago(nextAt) : '-',
+    describeSchedule(schedule),
+  ];
+}
+
+export async function show(target: string, options: RemoteOptions): Promise<void> {
+  const client = await connect(options);
+  if (target.includes('@')) return showOccurrence(client, target, options);
+  const [schedule, successes, failures, unfinished] = await Promise.all([
+    client.get(target),
+    client.history({ schedule: target, outcome: 'succeeded', limit: 20 }),
+    client.history({ schedule: target, outcome: ['failed', 'missed', 'lost', 'cancelled'], limit: 1 }),
+    client.history({ schedule: target, outcome: ['pending', 'running'], limit: 3 }),
+  ]).catch(async (error: unknown) => {
+    // Of several refusals, the one about the name is the one that helps.
+    await client.get(target);
+    throw error;
+  });
+  const failure = failures.items[0] && (await client.occurrence(failures.items[0].id));
+  const usual = usualDuration(successes.items);
+  if (options.json)
+    return printJson({ ...schedule, lastFailure: failure ?? null, usualDuration: usual ?? null });
+
+  printSchedule(schedule, usual);
+  const skipped =
+    schedule.lastOccurrence?.outcome === 'skipped' && !schedule.paused ? [schedule.lastOccurrence] : [];
+  for (const occurrence of [...unfinished.items, ...skipped]) {
+    print();
+    printOccurrence(occurrence, schedule.timezone, 'Now:');
+  }
+  if (!failure) return;
+  print();
+  printOccurrence(failure, schedule.timezone, 'Last failure:');
+  const rerun = (await client.history({ schedule: target, trigger: 'manual', limit: 50 })).items.find(
+    (run) => run.for === (failure.for ?? failure.id) && run.id !== failure.id,
+  );
+  if (rerun) print('  It has already been run by hand:', rerun.id, state(rerun.outcome));
+}
+
+async function showOccurrence(client: Client, id: string, { json }: RemoteOptions): Promise<void> {
+  const occurrence = await client.occurrence(id);
+  if (json) return printJson(occurrence);
+  // Its schedule may have been deleted.
+  const schedule = await client.get(scheduleOf(id)).catch(() => undefined);
+  printOccurrence(occurrence, schedule?.timezone ?? 'UTC');
+}
+
+export async function remove(names: string[], options: RemoteOptions): Promise<void> {
+  const client = await connect(options);
+  // A mistyped name stops the command before anything is deleted.
+  const schedules = await Promise.all([...new Set(names)].map((name) => client.get(name)));
+  for (const { name, source } of schedules) {
+    await client.remove(name);
+    if (!options.json)
+      print(
+        `Deleted ${name}. Its history stays.${source === 'api' ? '' : ` Applying ${source} again would bring it back.`}`,
+      );
+  }
+  if (options.json) printJson({ deleted: schedules.map(({ name }) => name) });
+}
+
+export async function pause(
+  name: string,
+  options: RemoteOptions & { until?: string; note?: string },
+): Promise<void> {
+  const schedule = await (await connect(options)).pause(name, { until: options.until, note: options.note });
+  const until = schedule.paused?.until;
+  if (options.json) printJson(schedule);
+  else
+    print(
+      `Paused ${name} until ${until ? when(until, schedule.timezone) : `you run: cronce resume ${name}`}`,
+    );
+}
+
+export async function resume(name: string, options: RemoteOptions & { note?: string }): Promise<void> {
+  const schedule = await (await connect(options)).resume(name, { note: options.note });
+  if (options.json) printJson(schedule);
+  else
+    print(
+      `Resumed ${name}. Next: ${schedule.nextAt ? when(schedule.nextAt, schedule.timezone) : 'no further occurrence'}`,
+    );
+}

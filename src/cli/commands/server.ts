@@ -1,0 +1,106 @@
+import type { Role } from '../../model/token.ts';
+import { amount, relative } from '../../model/words.ts';
+import { connect, type RemoteOptions } from '../connect.ts';
+import {
+  type Cell,
+  print,
+  printFacts,
+  printJson,
+  printRows,
+  printTable,
+  remark,
+  styled,
+} from '../output/print.ts';
+
+const DURABILITY = {
+  synced: 'every write synced',
+  'append-only': 'append-only log',
+  snapshots: 'no append-only log',
+};
+
+export async function status(options: RemoteOptions): Promise<void> {
+  const found = await (await connect(options)).status();
+  const { problems, instances, totals, store, alerts } = found;
+  if (problems.length > 0) process.exitCode = 1;
+  if (options.json) return printJson(found);
+
+  const ago = (instant: string): string => relative(Date.parse(instant), Date.parse(found.now));
+  const counts = (byWord: Record<string, number>): string =>
+    Object.entries(byWord)
+      .flatMap(([word, count]) => (count > 0 ? [`${amount(count)} ${word}`] : []))
+      .join(', ') || 'none';
+  if (problems.length === 0) print(styled('green', `cronce ${found.version} is firing.`));
+  for (const problem of problems) print(styled('red', 'Problem:'), problem);
+  printFacts({
+    Schedules: counts(totals.health),
+    Records: counts(totals.occurrences),
+    Overdue: totals.overdue > 0 && amount(totals.overdue),
+    Alerts: alerts.channels.join(', ') || 'no channel for all schedules',
+    Store: `${store.version}, ${DURABILITY[store.durability]}, ${Math.ceil(store.usedMemory / 2 ** 20)} MB${store.replicas ? `, ${store.replicasOnline} of ${amount(store.replicas, 'replica')}` : ''}`,
+    'Last reset': store.lastResetAt ? ago(store.lastResetAt) : undefined,
+  });
+  print();
+  printTable(
+    ['INSTANCE', 'STARTED', 'RUNNING', 'POOLS', 'HOST'],
+    instances.map(({ id, startedAt, running, pools, host, draining }) => [
+      id,
+      ago(startedAt),
+      `${running}${draining ? ' (stopping)' : ''}`,
+      pools.join(','),
+      host,
+    ]),
+  );
+}
+
+export async function createToken(name: string, options: RemoteOptions & { role: Role }): Promise<void> {
+  const created = await (await connect(options)).createToken({ name, role: options.role });
+  if (options.json) return printJson(created);
+  print(created.token);
+  remark(`This is the token of "${name}" (${created.role}). It is not shown again.`);
+}
+
+export async function listTokens(options: RemoteOptions): Promise<void> {
+  const { items } = await (await connect(options)).tokens();
+  if (options.json) printJson(items);
+  else if (items.length === 0) remark('There are no named tokens. Make one with "cronce token create".');
+  else
+    printTable(
+      ['NAME', 'ROLE', 'CREATED', 'BY'],
+      items.map(({ name, role, createdAt, createdBy }) => [name, role, createdAt, createdBy]),
+    );
+}
+
+export async function revokeToken(name: string, options: RemoteOptions): Promise<void> {
+  await (await connect(options)).revokeToken(name);
+  if (options.json) printJson({ revoked: name });
+  else print(`Revoked ${name}.`);
+}
+
+export async function testAlerts(schedule: string | undefined, options: RemoteOptions): Promise<void> {
+  const { items } = await (await connect(options)).testAlerts({ schedule });
+  if (items.length === 0 || items.some(({ error }) => error)) process.exitCode = 1;
+  if (options.json) printJson(items);
+  else if (items.length === 0)
+    remark(
+      'There is no alert channel. The shortest set-up is to start the server with CRONCE_ALERT_WEBHOOK.',
+    );
+  else
+    printRows(
+      items.map(({ channel, error }): Cell[] => [
+        channel,
+        error ? styled('red', `failed: ${error}`) : styled('green', 'delivered'),
+      ]),
+    );
+}
+
+export async function alertSecret(options: RemoteOptions): Promise<void> {
+  const reply = await (await connect(options)).alertSecret();
+  if (options.json) printJson(reply);
+  else print(reply.secret);
+}
+
+export async function dashboard(options: RemoteOptions): Promise<void> {
+  const link = await (await connect(options)).signInLink();
+  if (options.json) printJson({ link });
+  else print(link);
+}

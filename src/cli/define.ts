@@ -1,0 +1,49 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+
+/** An option whose variable is CRONCE_ and its name, unless another is given. */
+export function flag(flags: string, description: string, variable?: string): Option {
+  const option = new Option(flags, description);
+  return option.env(variable ?? `CRONCE_${option.name().toUpperCase().replaceAll('-', '_')}`);
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+export function positiveNumber(text: string): number {
+  if (!/^0*[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}
+
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
+/** A command with examples in its help. */
+export function local(parent: Command, usage: string, summary: string, examples: string[]): Command {
+  return parent
+    .command(usage)
+    .description(summary)
+    .addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
+}
+
+/** A command that talks to a server. */
+export function remote(parent: Command, usage: string, summary: string, examples: string[]): Command {
+  return local(parent, usage, summary, examples)
+    .option('--json', 'print JSON, for scripts')
+    .addOption(
+      flag('--server <url>', 'the server, if not the local one; its token is CRONCE_TOKEN', 'CRONCE_URL'),
+    )
+    .addOption(flag('--data-dir <folder>', "the local server's data folder, if not the usual one"));
+}
+
+/** Loads a command's code only when it runs, so that `--help` and every other command stay quick. */
+export function lazy<Name extends string>(
+  load: () => Promise<Record<NoInfer<Name>, (...args: never[]) => unknown>>,
+  name: Name,
+): (...args: unknown[]) => Promise<void> {
+  return async (...args) => {
+    await (await load())[name](...(args as never[]));
+  };
+}

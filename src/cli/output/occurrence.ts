@@ -1,0 +1,35 @@
+import type { Occurrence } from '../../model/occurrence.ts';
+import { durationOf, OUTLOOK, rerunOf, roughly, safetyOf, whatHappened } from '../../model/words.ts';
+import { type Cell, print, printFacts, printRows, state, styled } from './print.ts';
+import { when } from './schedule.ts';
+
+export function took(run: Pick<Occurrence, 'startedAt' | 'finishedAt'>): string {
+  const duration = durationOf(run);
+  return duration === undefined ? '' : roughly(duration);
+}
+
+export function rerunCommand(occurrence: Occurrence): string {
+  const { for: original, fromStep, force } = rerunOf(occurrence);
+  return `cronce run ${occurrence.schedule} --for ${original}${fromStep ? ` --from-step ${fromStep}` : ''}${force ? ' --force' : ''}`;
+}
+
+/** Answers the questions that are asked at three in the morning. */
+export function printOccurrence(occurrence: Occurrence, timezone: string, heading?: string): void {
+  const { id, outcome, failure, through, requestedBy, note, steps = [] } = occurrence;
+  print(...(heading ? [heading] : []), styled('bold', id), state(outcome));
+  printFacts({
+    'Scheduled for': when(occurrence.scheduledFor, timezone),
+    Through: through && when(through, timezone),
+    'Asked for by': requestedBy && `${requestedBy}${occurrence.for ? `, for ${occurrence.for}` : ''}`,
+    'What happened': `${whatHappened(occurrence)}${failure ? ` [${failure.code}]` : ''}`,
+    'Will it pass': failure && OUTLOOK[failure.class],
+    'Any effect': failure && safetyOf(occurrence),
+    Note: note && `${note.text} (${note.by})`,
+    'Run by hand': failure && rerunCommand(occurrence),
+    Output: occurrence.output && `cronce logs ${id}`,
+  });
+  printRows(
+    steps.map((step): Cell[] => [step.name, state(step.outcome), took(step), step.failure?.reason ?? '']),
+    '    ',
+  );
+}

@@ -1,0 +1,63 @@
+import { summarize } from '../../actions/summary.ts';
+import { DAY, formatDuration } from '../../model/duration.ts';
+import type { TimingFields } from '../../model/schedule.ts';
+import { relative, roughly } from '../../model/words.ts';
+import type { ScheduleView } from '../../scheduler/control/view.ts';
+import { describeSchedule } from '../../timing/describe.ts';
+import { formatIn } from '../../timing/instant.ts';
+import { nextInstants, timingOf } from '../../timing/timing.ts';
+import { zoneNamed } from '../../timing/zone.ts';
+import { type Cell, print, printFacts, printRows, state, styled } from './print.ts';
+
+export function when(instant: string, timezone: string): string {
+  return `${formatIn(timezone, Date.parse(instant))} ${timezone} (${relative(Date.parse(instant), Date.now())})`;
+}
+
+export function condition({ paused, enabled, health }: ScheduleView): Cell {
+  if (!enabled) return styled('dim', 'disabled');
+  return state(paused ? 'paused' : health);
+}
+
+/** A timing's next instants, with each change of the clocks that falls among them. */
+export function printNextTimes(fields: TimingFields, after: number, count: number): void {
+  const { timezone } = fields;
+  const zone = zoneNamed(timezone);
+  const instants = nextInstants(timingOf(fields), after, count);
+  const rows = instants.flatMap((instant, index): Cell[][] => {
+    const row = [`${formatIn(timezone, instant)} ${timezone}`, styled('dim', relative(instant, Date.now()))];
+    // Between instants that are months apart, only a change close before one can bear on it.
+    const change = zone.changeBetween(Math.max(instants[index - 1] ?? after, instant - 40 * DAY), instant);
+    if (change === undefined) return [row];
+    const shift = zone.offsetAt(change) - zone.offsetAt(change - 1);
+    const wall = formatIn('UTC', change + zone.offsetAt(change - 1));
+    return [
+      [
+        styled(
+          'yellow',
+          `the clocks go ${shift > 0 ? 'forward' : 'back'} ${formatDuration(Math.abs(shift))} on ${wall}`,
+        ),
+      ],
+      row,
+    ];
+  });
+  printRows(instants.length > 0 ? rows : [['no further occurrence']], '  ');
+}
+
+export function printSchedule(schedule: ScheduleView, usualDuration: number | undefined): void {
+  const { name, description, cron, timezone, paused, nextAt, lastSuccessAt, tags, pool } = schedule;
+  print(styled('bold', name), condition(schedule));
+  printFacts({
+    About: description,
+    When: `${describeSchedule(schedule)}${cron ? `  [${cron}]` : ''}`,
+    Action: summarize(schedule.action),
+    Paused: paused
+      ? `by ${paused.by}${paused.until ? ` until ${when(paused.until, timezone)}` : ''}${paused.note ? `: ${paused.note}` : ''}`
+      : undefined,
+    Next: nextAt ? when(nextAt, timezone) : paused ? 'not until it is resumed' : 'no further occurrence',
+    'Last success': lastSuccessAt ? when(lastSuccessAt, timezone) : 'none yet',
+    'Usually takes': usualDuration !== undefined && `${roughly(usualDuration)} (timeout ${schedule.timeout})`,
+    Tags: tags.join(', '),
+    Pool: pool !== 'default' && pool,
+    Revision: `${schedule.revision}, from ${schedule.source}`,
+  });
+}

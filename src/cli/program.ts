@@ -1,0 +1,196 @@
+import { Command, Option } from 'commander';
+import { VERSION } from '../process/version.ts';
+import { lazy, local, positiveNumber, remote, repeated } from './define.ts';
+import { addServeCommand } from './serve/command.ts';
+
+const EXIT_CODES = `
+Exit codes:
+  0  done
+  1  it did not work out: a run failed, a name is unknown, the status has problems
+  2  bad usage or bad input
+  3  the server or Redis cannot be reached, or does not accept the token
+
+Examples:
+  cronce serve schedules.yaml
+  cronce add backup --cron '30 2 * * *' --timezone Europe/London --command './backup.sh'
+  cronce show backup`;
+
+export function buildProgram(): Command {
+  const program = new Command('cronce')
+    .description('A cron-style scheduler that never retries: never twice, never silent.')
+    .version(VERSION)
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .addHelpText('after', EXIT_CODES)
+    .exitOverride();
+  addServeCommand(program.commandsGroup('Server:'));
+  addServerCommands(program);
+  addScheduleCommands(program.commandsGroup('Schedules:'));
+  addOccurrenceCommands(program.commandsGroup('Occurrences:'));
+  addOfflineCommands(program.commandsGroup('With no server:'));
+  return program.helpCommand(false);
+}
+
+function addServerCommands(program: Command): void {
+  const code = (): Promise<typeof import('./commands/server.ts')> => import('./commands/server.ts');
+  remote(program, 'status', 'show the instances, the store and any problem', ['cronce status']).action(
+    lazy(code, 'status'),
+  );
+
+  const token = program.command('token').description('create, list and revoke tokens');
+  remote(token, 'create <name>', 'create a token, and print it once', ['cronce token create ci --role admin'])
+    .addOption(
+      new Option('--role <role>', 'what it may do')
+        .choices(['viewer', 'operator', 'admin'])
+        .default('viewer'),
+    )
+    .action(lazy(code, 'createToken'));
+  remote(token, 'ls', 'list tokens', ['cronce token ls']).alias('list').action(lazy(code, 'listTokens'));
+  remote(token, 'rm <name>', 'revoke a token', ['cronce token rm ci'])
+    .alias('revoke')
+    .action(lazy(code, 'revokeToken'));
+
+  const alert = program.command('alert').description('try the alert channels');
+  remote(alert, 'test [schedule]', "send a test notice through each channel, or each of a schedule's", [
+    'cronce alert test',
+  ]).action(lazy(code, 'testAlerts'));
+  remote(alert, 'secret', 'print the generated secret that signs notices to webhooks', [
+    'cronce alert secret',
+  ]).action(lazy(code, 'alertSecret'));
+  remote(program, 'dashboard', 'print a link that signs you in to the dashboard', [
+    'cronce dashboard',
+  ]).action(lazy(code, 'dashboard'));
+}
+
+function addScheduleCommands(program: Command): void {
+  remote(program, 'add <name> [program...]', 'register a schedule', [
+    "cronce add invoices --cron '30 2 * * *' --timezone Europe/London --url https://billing.example/close",
+    'cronce add cleanup --every 15m -- find /var/tmp/app -mtime +7 -delete',
+    `cronce add vacuum --cron @weekly --action '{"type":"sql","connection":"{{secret.DB}}","sql":"VACUUM"}'`,
+  ])
+    .option('--cron <expression>', 'when: a cron expression')
+    .option('--every <duration>', 'when: an interval')
+    .option('--at <instant>', 'when: one instant')
+    .option('--timezone <zone>', 'an IANA name (default: UTC)')
+    .option('--url <url>', 'what: an HTTP request')
+    .option('--method <method>', 'its method (default: POST)')
+    .option('--header <name: value>', 'one of its headers; may be repeated', repeated)
+    .option('--body <text>', 'its body')
+    .option('--command <text>', 'what: a shell command; or give a program and its arguments after --')
+    .option('--action <json>', 'what: an action of any kind')
+    .option('--description <text>', 'what it is for')
+    .option('--tag <tag>', 'may be repeated', repeated)
+    .option('--timeout <duration>', "the action's limit")
+    .option('--start-within <duration>', 'how late a start may be (default: 5m)')
+    .option('--jitter <duration>', 'puts starts off by an amount below this')
+    .option('--overlap <skip|allow>', 'while the last occurrence still runs (default: skip)')
+    .option('--pool <name>', 'only instances that serve this pool run it')
+    .option('--replace', 'replace a schedule of this name, if there is one')
+    .action(lazy(() => import('./commands/add.ts'), 'add'));
+
+  const code = (): Promise<typeof import('./commands/schedules.ts')> => import('./commands/schedules.ts');
+  remote(program, 'ls [search]', 'list schedules', ['cronce ls', 'cronce ls invoice --health unhealthy'])
+    .alias('list')
+    .option('--tag <tag>', 'only those with this tag')
+    .option('--health <health>', 'only healthy, degraded or unhealthy ones')
+    .option('--limit <number>', 'at most this many', positiveNumber)
+    .action(lazy(code, 'list'));
+  remote(program, 'show <name-or-id>', 'explain a schedule and its last failure, or one occurrence', [
+    'cronce show invoices',
+    'cronce show invoices@20270105T023000Z',
+  ]).action(lazy(code, 'show'));
+  remote(program, 'rm <names...>', 'delete schedules, and keep their history', ['cronce rm invoices']).action(
+    lazy(code, 'remove'),
+  );
+  remote(program, 'pause <name>', 'skip occurrences until it is resumed', [
+    "cronce pause invoices --until 2h --note 'ledger is down'",
+  ])
+    .option('--until <when>', 'an instant, or a duration from now')
+    .option('--note <text>', 'why')
+    .action(lazy(code, 'pause'));
+  remote(program, 'resume <name>', 'end a pause', ['cronce resume invoices'])
+    .option('--note <text>', 'why')
+    .action(lazy(code, 'resume'));
+
+  remote(program, 'apply <file>', 'make the schedules match a file', [
+    'cronce apply schedules.yaml --dry-run',
+    'cronce apply schedules.yaml --prune',
+  ])
+    .option('--dry-run', 'show the difference, and change nothing')
+    .option('--prune', 'delete schedules that came from this source and are no longer in it')
+    .option('--source <name>', "the owner of these schedules (default: the file's source, or its name)")
+    .action(lazy(() => import('./commands/apply.ts'), 'apply'));
+  remote(program, 'export', 'write the schedules as a file, to standard output', [
+    'cronce export > schedules.yaml',
+  ])
+    .option('--source <name>', 'only those from this source')
+    .option('--tag <tag>', 'only those with this tag')
+    .action(lazy(() => import('./commands/export.ts'), 'exportSchedules'));
+}
+
+function addOccurrenceCommands(program: Command): void {
+  const code = (): Promise<typeof import('./commands/occurrences.ts')> => import('./commands/occurrences.ts');
+  remote(program, 'run <name>', 'run a schedule once, now', [
+    'cronce run invoices --wait',
+    'cronce run invoices --for 2027-01-05',
+  ])
+    .option('--wait', 'show the output, and exit by the outcome')
+    .option('--for <occurrence>', 'stand in for an earlier occurrence: its id, its instant or its date')
+    .option('--from-step <name>', 'with --for: begin at this step')
+    .option('--force', 'with --for: run although the original may have taken effect')
+    .option('--new-key', "with --for: do not reuse the original's Idempotency-Key")
+    .option('--key <key>', 'commands with the same key are one run')
+    .action(lazy(code, 'run'));
+  remote(program, 'history [name]', 'list occurrences, newest first', [
+    'cronce history invoices',
+    'cronce history --outcome failed,lost --since 24h --all --csv',
+  ])
+    .option('--tag <tag>', 'of schedules with this tag')
+    .option('--outcome <outcomes>', 'one or more, separated by commas')
+    .option('--class <classes>', 'transient, permanent or unknown')
+    .option('--effect <effect>', 'none or possible')
+    .option('--trigger <trigger>', 'schedule or manual')
+    .option('--since <when>', 'an instant (in UTC unless it has an offset), or a duration ago')
+    .option('--until <when>', 'likewise')
+    .option('--limit <number>', 'at most this many', positiveNumber)
+    .option('--all', 'all of them; in a table the default is 20')
+    .addOption(new Option('--csv', 'print CSV, for spreadsheets').conflicts('json'))
+    .action(lazy(() => import('./commands/history.ts'), 'history'));
+  remote(program, 'logs <name-or-id>', "print an occurrence's output, or that of a schedule's latest", [
+    'cronce logs backup --follow',
+  ])
+    .option('-f, --follow', 'keep printing while it runs')
+    .action(lazy(code, 'logs'));
+  remote(program, 'cancel <name-or-id>', "stop an occurrence, or all of a schedule's that are unfinished", [
+    'cronce cancel backup',
+  ]).action(lazy(code, 'cancel'));
+  remote(program, 'note <id> <text...>', "set an occurrence's note", [
+    "cronce note invoices@20270105T023000Z 'the ledger shows no charge'",
+  ]).action(lazy(code, 'note'));
+}
+
+function addOfflineCommands(program: Command): void {
+  local(program, 'next <expression...>', 'say what a cron expression means, and its next times', [
+    "cronce next '30 1 * * *' --timezone Europe/London",
+  ])
+    .option('--timezone <zone>', 'an IANA name', 'UTC')
+    .option('--count <number>', 'how many times', positiveNumber, 5)
+    .option('--after <instant>', 'in place of now')
+    .option('--json', 'print JSON, for scripts')
+    .action(lazy(() => import('./commands/next.ts'), 'next'));
+  const files = (): Promise<typeof import('./commands/files.ts')> => import('./commands/files.ts');
+  local(program, 'check <file>', 'check a schedule file', ['cronce check schedules.yaml'])
+    .option('--json', 'print the schedules as they were read')
+    .action(lazy(files, 'check'));
+  local(program, 'import <file>', 'turn a crontab into a schedule file, on standard output', [
+    'crontab -l | cronce import - > schedules.yaml',
+    'cronce import /etc/crontab --system --timezone Europe/Warsaw --pool web-1',
+  ])
+    .option('--system', 'it has a user column, as /etc/crontab and /etc/cron.d do')
+    .option('--user <name>', 'whose crontab it is (default: you)')
+    .option('--timezone <zone>', "the zone of the host that it is from (default: this host's)")
+    .option('--pool <name>', 'the pool of that host')
+    .action(lazy(() => import('./commands/import.ts'), 'importCrontab'));
+  local(program, 'schema', "print a schedule file's JSON Schema, for editors", [
+    'cronce schema > cronce.schema.json',
+  ]).action(lazy(files, 'schema'));
+}

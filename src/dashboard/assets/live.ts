@@ -1,0 +1,92 @@
+// The only script of our own on the pages. They work without it; it keeps them fresh.
+
+declare const Idiomorph: { morph(old: Element, fresh: Element, options: object): void };
+
+const INTERVAL = 1500;
+const TYPING_PAUSE = 120;
+
+const toggle = document.querySelector<HTMLButtonElement>('#live');
+const stale = document.querySelector<HTMLElement>('#stale');
+let paused = false;
+
+/** Replaces the parts marked `data-live` by the server's latest, keeping focus, scrolling and any open form. */
+async function refresh(): Promise<void> {
+  let trouble = '';
+  try {
+    const response = await fetch(location.href, { signal: AbortSignal.timeout(10_000) });
+    if (response.redirected) return location.assign(response.url);
+    const page = new DOMParser().parseFromString(await response.text(), 'text/html');
+    if (response.ok) show(page);
+    else trouble = page.querySelector('#error')?.textContent ?? `The server answered ${response.status}.`;
+  } catch {
+    trouble = 'The server does not answer.';
+  }
+  stale!.hidden = trouble === '';
+  const text = trouble && `This page is out of date. ${trouble}`;
+  if (stale!.textContent !== text) stale!.textContent = text;
+}
+
+function show(page: Document): void {
+  document.title = page.title;
+  const beforeNodeMorphed = (node: Node): boolean =>
+    !(node instanceof Element && node.matches(':popover-open'));
+  for (const part of document.querySelectorAll('[data-live]')) {
+    const fresh = page.getElementById(part.id);
+    if (fresh) Idiomorph.morph(part, fresh, { callbacks: { beforeNodeMorphed } });
+  }
+}
+
+async function keepFresh(): Promise<void> {
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, INTERVAL));
+    if (!paused && !document.hidden) await refresh();
+  }
+}
+
+/** The server writes times in the zone that this cookie names. */
+function tellZone(): void {
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const cookie = `cronce-zone=${encodeURIComponent(zone)}`;
+  if (document.cookie.split('; ').includes(cookie)) return;
+  document.cookie = `${cookie}; path=${new URL(document.baseURI).pathname}; max-age=31536000; samesite=lax`;
+  const shown = document.documentElement.dataset.zone;
+  if (shown && shown !== zone && document.cookie.includes(cookie)) location.reload();
+}
+
+function previewWhileTyping(form: HTMLFormElement): void {
+  let [timer, latest] = [0, 0];
+  const preview = async (): Promise<void> => {
+    const [values, own] = [new FormData(form), ++latest];
+    const query = new URLSearchParams(
+      ['timingKind', 'timing', 'timezone'].map((name) => [name, values.get(name) as string]),
+    );
+    const response = await fetch(`preview?${query.toString()}`);
+    const markup = await response.text();
+    if (own === latest && response.ok && !response.redirected)
+      document.querySelector('#preview')!.innerHTML = markup;
+  };
+  form.addEventListener('input', ({ target }) => {
+    if (!(target as HTMLInputElement).name.startsWith('tim')) return;
+    clearTimeout(timer);
+    timer = setTimeout(() => void preview(), TYPING_PAUSE);
+  });
+}
+
+tellZone();
+
+toggle?.addEventListener('click', () => {
+  paused = !paused;
+  toggle.textContent = paused ? 'Paused' : 'Live';
+  toggle.classList.toggle('paused', paused);
+});
+if (toggle) void keepFresh();
+
+// Empty filters stay out of the URL.
+for (const form of document.querySelectorAll<HTMLFormElement>('form.filters:not([method])')) {
+  form.addEventListener('formdata', ({ formData }) => {
+    for (const [name, value] of Array.from(formData)) if (value === '') formData.delete(name);
+  });
+}
+
+const editor = document.querySelector<HTMLFormElement>('#editor');
+if (editor) previewWhileTyping(editor);

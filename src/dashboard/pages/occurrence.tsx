@@ -1,0 +1,243 @@
+import { stripVTControlCharacters } from 'node:util';
+import { isFinished, type StepRecord } from '../../model/occurrence.ts';
+import { Refusal } from '../../model/refusal.ts';
+import {
+  durationOf,
+  latenessOf,
+  OUTLOOK,
+  rerunOf,
+  roughly,
+  safetyOf,
+  whatHappened,
+} from '../../model/words.ts';
+import { formatIn } from '../../timing/instant.ts';
+import { RunKey } from '../parts/buttons.tsx';
+import { Empty, Facts, Layout, type Markup } from '../parts/layout.tsx';
+import { Badge, toneOf } from '../parts/state.tsx';
+import { Ago, When } from '../parts/time.tsx';
+import { occurrencePath, schedulePath, type Visit } from '../visit.ts';
+
+export async function occurrencePage(visit: Visit): Promise<Markup> {
+  const { control, may } = visit;
+  const occurrence = await control.occurrences.get(visit.target);
+  const { id, outcome, failure, scheduledFor, through, startedAt, requestedBy, result, steps, output, note } =
+    occurrence;
+  // Its schedule may have been deleted.
+  const [schedule, reruns] = await Promise.all([
+    control.schedules.get(occurrence.schedule).catch(() => undefined),
+    control.occurrences.rerunsOf(occurrence),
+  ]);
+  const timezone = schedule?.timezone;
+  const [path, finished, duration] = [
+    occurrencePath(id),
+    isFinished(outcome),
+    outcome === 'lost' ? undefined : durationOf(occurrence),
+  ];
+
+  return (
+    <Layout visit={visit} title={`${occurrence.schedule} ${outcome}`} live>
+      <div id="summary" data-live>
+        <div class="heading">
+          <h1>
+            <a href={schedulePath(occurrence.schedule)}>{occurrence.schedule}</a> <Badge state={outcome} />
+          </h1>
+          {may('operator') && !finished && (
+            <form method="post" action={`${path}/cancel`}>
+              <button class="danger">Cancel it</button>
+            </form>
+          )}
+          {may('operator') && finished && schedule && (
+            <a class="button" href={`${path}/run`}>
+              Run for this date…
+            </a>
+          )}
+        </div>
+        <section class={`card verdict ${toneOf(outcome)}`}>
+          <p class="lead">{whatHappened(occurrence)}</p>
+          {failure && (
+            <Facts
+              of={{
+                'Will the next one do better?': (
+                  <>
+                    {OUTLOOK[failure.class]}
+                    <small>
+                      class {failure.class} · code {failure.code}
+                    </small>
+                  </>
+                ),
+                'Is it safe to run by hand?': (
+                  <>
+                    {reruns.length > 0 ? 'It has been run by hand since.' : safetyOf(occurrence)}
+                    <small>effect {failure.effect}</small>
+                  </>
+                ),
+              }}
+            />
+          )}
+        </section>
+        <section class="card">
+          <Facts
+            of={{
+              'Scheduled for': <When at={scheduledFor} visit={visit} timezone={timezone} />,
+              Through: through && <When at={through} visit={visit} timezone={timezone} />,
+              'Asked for': requestedBy && (
+                <>
+                  by {requestedBy} <Ago at={occurrence.requestedAt!} visit={visit} />
+                  {occurrence.for && (
+                    <small>
+                      for <a href={occurrencePath(occurrence.for)}>{occurrence.for}</a>
+                    </small>
+                  )}
+                </>
+              ),
+              Timeline: startedAt && (
+                <>
+                  waited {roughly(latenessOf(occurrence)!)}
+                  {duration !== undefined
+                    ? `, ran ${roughly(duration)}`
+                    : !finished && `, running for ${roughly(Math.max(visit.now - Date.parse(startedAt), 0))}`}
+                  <small>on instance {occurrence.instance}</small>
+                </>
+              ),
+              Answer:
+                result &&
+                Object.entries(result)
+                  .map(([name, value]) => `${name} ${value}`)
+                  .join(', '),
+              'Run by hand':
+                reruns.length > 0 &&
+                reruns.map((rerun) => (
+                  <div>
+                    <a href={occurrencePath(rerun.id)}>by {rerun.requestedBy}</a>{' '}
+                    <Badge state={rerun.outcome} />
+                  </div>
+                )),
+              Id: (
+                <>
+                  <code>{id}</code>
+                  <small>revision {occurrence.revision}</small>
+                </>
+              ),
+            }}
+          />
+        </section>
+        {steps
+          ? steps.map((step) => <Step step={step} />)
+          : startedAt && (
+              <section class="card">
+                <h2>Output</h2>
+                {output ? (
+                  <Output text={output} />
+                ) : (
+                  <Empty>{finished ? 'It had no output.' : 'No output so far.'}</Empty>
+                )}
+              </section>
+            )}
+      </div>
+      {(note || may('operator')) && (
+        <section class="card">
+          <h2>
+            Note{' '}
+            {note && (
+              <small>
+                by {note.by} <Ago at={note.at} visit={visit} />
+              </small>
+            )}
+          </h2>
+          {may('operator') ? (
+            <form method="post" action={`${path}/note`} class="filters">
+              <input
+                class="grow"
+                name="note"
+                value={note?.text}
+                required
+                maxlength={1000}
+                aria-label="Note"
+                placeholder="What you found, for whoever looks next"
+              />
+              <button>Save note</button>
+            </form>
+          ) : (
+            <p>{note!.text}</p>
+          )}
+        </section>
+      )}
+    </Layout>
+  );
+}
+
+function Output({ text }: { text: string }): Markup {
+  // Colours and other control sequences are for terminals.
+  return (
+    <pre class="output" tabindex={0}>
+      <span>{stripVTControlCharacters(text)}</span>
+    </pre>
+  );
+}
+
+function Step({ step }: { step: StepRecord }): Markup {
+  const duration = durationOf(step);
+  return (
+    <section class="card" id={`step-${step.name}`}>
+      <h2>
+        Step {step.name} <Badge state={step.outcome} />{' '}
+        {duration !== undefined && <small>{roughly(duration)}</small>}
+      </h2>
+      {step.failure && (
+        <p>
+          {step.failure.reason} <span class="quiet">(effect {step.failure.effect})</span>
+        </p>
+      )}
+      {step.output && <Output text={step.output} />}
+    </section>
+  );
+}
+
+/** Asks before running an occurrence by hand, and states the risk that the server itself sees. */
+export async function rerunPage(visit: Visit): Promise<Markup> {
+  const { control } = visit;
+  const occurrence = await control.occurrences.get(visit.target);
+  const { name, timezone } = await control.schedules.get(occurrence.schedule);
+  if (!isFinished(occurrence.outcome))
+    throw new Refusal('conflict', `${occurrence.id} is still ${occurrence.outcome}`);
+  const { for: original, fromStep } = rerunOf(occurrence);
+  const risk = await control.occurrences.riskOfRunning(name, original, fromStep);
+
+  return (
+    <Layout visit={visit} title={`Run ${name} by hand`}>
+      <form method="post" action={`${schedulePath(name)}/run`} class="card stack narrow">
+        <h1>
+          Run {name} for {formatIn(timezone, Date.parse(occurrence.scheduledFor))} {timezone}?
+        </h1>
+        <p class={`notice ${risk ? 'bad' : 'good'}`}>
+          {risk ? `The work could be done twice: ${risk}.` : safetyOf(occurrence)}
+        </p>
+        <p>
+          It runs now
+          {fromStep && (
+            <>
+              , from the step <strong>{fromStep}</strong>
+            </>
+          )}
+          , with the date and the <code>Idempotency-Key</code> of the original.
+          {occurrence.count !== 1 &&
+            ' This record stands for several occurrences, and only the first of them is run.'}
+        </p>
+        <input type="hidden" name="for" value={original} />
+        <input type="hidden" name="fromStep" value={fromStep} />
+        <RunKey />
+        {risk && (
+          <label class="check">
+            <input type="checkbox" name="force" required /> I have checked, and want to run it all the same
+          </label>
+        )}
+        <p class="actions">
+          <button class={risk ? 'danger' : 'primary'}>Run it</button>
+          <a class="button" href={occurrencePath(occurrence.id)}>
+            Go back
+          </a>
+        </p>
+      </form>
+    </Layout>
+  );
+}

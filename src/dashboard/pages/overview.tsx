@@ -1,0 +1,308 @@
+import type { Occurrence } from '../../model/occurrence.ts';
+import { HEALTHS } from '../../model/schedule.ts';
+import { amount } from '../../model/words.ts';
+import { FORECAST_SAMPLE } from '../../scheduler/control/forecast.ts';
+import type { Status } from '../../scheduler/control/status.ts';
+import type { ScheduleView } from '../../scheduler/control/view.ts';
+import { describeSchedule } from '../../timing/describe.ts';
+import { RunAndPause } from '../parts/buttons.tsx';
+import { DayAhead } from '../parts/charts.tsx';
+import { Empty, Layout, type Markup, Pager } from '../parts/layout.tsx';
+import { Badge, Condition, Strip, STRIP_LENGTH } from '../parts/state.tsx';
+import { Ago } from '../parts/time.tsx';
+import { occurrencePath, schedulePath, type Visit, withQuery } from '../visit.ts';
+
+const MOST_NEEDING_ATTENTION = 5;
+
+export async function overviewPage(visit: Visit): Promise<Markup> {
+  const { control, query, may } = visit;
+  const filters = { search: query.search, tag: query.tag, health: query.health };
+  const narrowed = Object.values(filters).some(Boolean) || query.cursor !== undefined;
+  const [status, page, tags, attention] = await Promise.all([
+    control.status(),
+    control.schedules.list({ ...filters, cursor: query.cursor }),
+    control.schedules.tags(),
+
+    narrowed ? [] : needingAttention(visit),
+  ]);
+  const recent = await control.schedules.recent(
+    page.items.map(({ name }) => name),
+    STRIP_LENGTH,
+  );
+  const forecast =
+    !narrowed &&
+    status.totals.schedules > 0 &&
+    (await control.forecast(Math.min(status.totals.schedules, FORECAST_SAMPLE)));
+  const { unhealthy, degraded } = status.totals.health;
+
+  return (
+    <Layout
+      visit={visit}
+      title={unhealthy > 0 ? `${amount(unhealthy)} unhealthy` : 'Schedules'}
+      section="overview"
+      live
+    >
+      <div id="summary" data-live>
+        <div class="heading">
+          <h1>{headline(status)}</h1>
+          {may('admin') && (
+            <a class="button primary" href="new">
+              New schedule
+            </a>
+          )}
+        </div>
+        {status.problems.map((problem) => (
+          <p class="notice bad">
+            <strong>Problem:</strong> {problem}
+          </p>
+        ))}
+        {attention.length > 0 && (
+          <section class="card attention" aria-label="Needs attention">
+            {attention.map(([schedule, failure]) => (
+              <Trouble visit={visit} schedule={schedule} occurrence={failure} />
+            ))}
+            {unhealthy + degraded > attention.length && (
+              <p>
+                <a href={`?health=${unhealthy > 0 ? 'unhealthy' : 'degraded'}`}>See them all</a>
+              </p>
+            )}
+          </section>
+        )}
+        {forecast && (
+          <section class="card">
+            <h2>The next 24 hours</h2>
+            <DayAhead forecast={forecast} zone={visit.zone} />
+          </section>
+        )}
+      </div>
+
+      <section class="card">
+        <form class="filters" action="./" role="search">
+          <input
+            type="search"
+            name="search"
+            value={query.search}
+            placeholder="Search names and descriptions"
+            aria-label="Search schedules"
+            class="grow"
+          />
+          {(['tag', 'health'] as const).map(
+            (name) => query[name] && <input type="hidden" name={name} value={query[name]} />,
+          )}
+          <button>Search</button>
+        </form>
+        <div id="schedules" data-live>
+          <p class="chips">
+            {HEALTHS.toReversed().map((health) => (
+              <Chip filters={filters} name="health" value={health} count={status.totals.health[health]} />
+            ))}
+            {[...new Set([...tags, query.tag ?? []].flat())].map((tag) => (
+              <Chip filters={filters} name="tag" value={tag} />
+            ))}
+          </p>
+          {page.items.length > 0 ? (
+            <table class="schedules">
+              <thead>
+                <tr>
+                  {['Schedule', 'State', 'Recent', 'Last', 'Next'].map((heading) => (
+                    <th>{heading}</th>
+                  ))}
+                  {may('operator') && (
+                    <th>
+                      <span class="unseen">Actions</span>
+                    </th>
+                  )}
+                </tr>
+              </thead>
+              <tbody>
+                {page.items.map((schedule, index) => (
+                  <Row visit={visit} schedule={schedule} recent={recent[index]!} />
+                ))}
+              </tbody>
+            </table>
+          ) : (
+            <Empty>
+              {narrowed ? (
+                <>
+                  No schedule matches. <a href="./">Show them all</a>
+                </>
+              ) : (
+                <FirstSteps admin={may('admin')} />
+              )}
+            </Empty>
+          )}
+          <Pager
+            first={query.cursor !== undefined && withQuery('', filters)}
+            next={page.nextCursor !== null && withQuery('', { ...filters, cursor: page.nextCursor })}
+          />
+        </div>
+      </section>
+      <p id="footer" class="quiet" data-live>
+        {amount(status.instances.length, 'instance')} ·{' '}
+        <a href="occurrences?outcome=running">{amount(status.totals.occurrences.running)} running</a> ·{' '}
+        {status.store.version} · cronce {status.version}
+      </p>
+    </Layout>
+  );
+}
+
+function headline({ problems, totals: { schedules, health } }: Status): string {
+  const troubled = health.unhealthy + health.degraded;
+  if (troubled > 0)
+    return `${amount(troubled)} of ${amount(schedules, 'schedule')} ${troubled === 1 ? 'needs' : 'need'} attention`;
+  if (problems.length > 0) return 'cronce needs attention';
+  if (schedules === 0) return 'No schedules yet';
+  return schedules === 1 ? 'The one schedule is healthy' : `All ${amount(schedules)} schedules are healthy`;
+}
+
+/** The unhealthy and then the degraded, each with the occurrence that explains it. */
+async function needingAttention({ control }: Visit): Promise<[ScheduleView, Occurrence | undefined][]> {
+  const pages = await Promise.all(
+    ['unhealthy', 'degraded'].map((health) =>
+      control.schedules.list({ health, limit: MOST_NEEDING_ATTENTION }),
+    ),
+  );
+  const schedules = pages.flatMap(({ items }) => items).slice(0, MOST_NEEDING_ATTENTION);
+  return Promise.all(
+    schedules.map(async (schedule): Promise<[ScheduleView, Occurrence | undefined]> => [
+      schedule,
+      await control.occurrences.lastTrouble(schedule.name),
+    ]),
+  );
+}
+
+function Trouble({
+  visit,
+  schedule,
+  occurrence,
+}: {
+  visit: Visit;
+  schedule: ScheduleView;
+  occurrence?: Occurrence;
+}): Markup {
+  const { failure } = occurrence ?? {};
+  return (
+    <div class="trouble">
+      <Badge state={schedule.health} />
+      <p>
+        <a class="name" href={schedulePath(schedule.name)}>
+          {schedule.name}
+        </a>{' '}
+        {occurrence && failure && (
+          <>
+            <a href={occurrencePath(occurrence.id)}>
+              {occurrence.outcome}{' '}
+              <Ago
+                at={occurrence.finishedAt ?? occurrence.scheduledFor}
+                visit={visit}
+                timezone={schedule.timezone}
+              />
+            </a>
+            : {failure.reason}
+            <small>
+              {
+                {
+                  transient: 'Likely to pass',
+                  permanent: 'Will not pass by itself',
+                  unknown: 'May or may not pass',
+                }[failure.class]
+              }{' '}
+              · {failure.effect === 'none' ? 'had no effect' : 'may have taken effect'}
+            </small>
+          </>
+        )}
+      </p>
+    </div>
+  );
+}
+
+/** A filter that is switched on and off by following it. */
+function Chip({
+  filters,
+  name,
+  value,
+  count,
+}: {
+  filters: Record<string, string | undefined>;
+  name: string;
+  value: string;
+  count?: number;
+}): Markup {
+  const on = filters[name] === value;
+  return (
+    <a
+      class="chip"
+      aria-current={on ? 'true' : undefined}
+      href={withQuery('', { ...filters, [name]: on ? undefined : value })}
+    >
+      {count === undefined ? (
+        `#${value}`
+      ) : (
+        <>
+          {value} <b>{amount(count)}</b>
+        </>
+      )}
+    </a>
+  );
+}
+
+function Row({
+  visit,
+  schedule,
+  recent,
+}: {
+  visit: Visit;
+  schedule: ScheduleView;
+  recent: Occurrence[];
+}): Markup {
+  const { name, timezone, nextAt, lastOccurrence: last } = schedule;
+  return (
+    <tr id={`row-${name}`}>
+      <td class="name">
+        <a href={schedulePath(name)} title={schedule.description}>
+          {name}
+        </a>
+        <small>{describeSchedule(schedule)}</small>
+      </td>
+      <td>
+        <Condition schedule={schedule} />
+      </td>
+      <td>
+        <Strip recent={recent} zone={visit.zone} />
+      </td>
+      <td class="figure" data-label="Last">
+        {last ? (
+          <a href={occurrencePath(last.id)}>
+            <Ago
+              at={last.requestedAt ?? last.through ?? last.scheduledFor}
+              visit={visit}
+              timezone={timezone}
+            />
+          </a>
+        ) : (
+          'never'
+        )}
+      </td>
+      <td class="figure" data-label="Next">
+        {nextAt ? <Ago at={nextAt} visit={visit} timezone={timezone} /> : 'none'}
+      </td>
+      {visit.may('operator') && (
+        <td>
+          <div class="actions small">
+            <RunAndPause schedule={schedule} />
+          </div>
+        </td>
+      )}
+    </tr>
+  );
+}
+
+function FirstSteps({ admin }: { admin: boolean }): Markup {
+  return (
+    <>
+      {admin ? <a href="new">Create your first schedule</a> : 'Ask an admin to create a schedule'}, apply a
+      file with <code>cronce apply schedules.yaml</code>, or convert a crontab with{' '}
+      <code>crontab -l | cronce import -</code>.
+    </>
+  );
+}

@@ -1,0 +1,176 @@
+import { stringify } from 'yaml';
+import { summarize } from '../../actions/summary.ts';
+import { visibleTo } from '../../api/routes/schedules.ts';
+import { Refusal } from '../../model/refusal.ts';
+import { type Change, definitionIn } from '../../model/schedule.ts';
+import { durationOf, latenessOf, OUTLOOK, whatHappened } from '../../model/words.ts';
+import { differences } from '../../scheduler/control/difference.ts';
+import type { Schedule } from '../../scheduler/definition.ts';
+import { describeSchedule } from '../../timing/describe.ts';
+import { Delete, RunAndPause } from '../parts/buttons.tsx';
+import { Trend } from '../parts/charts.tsx';
+import { historySection } from '../parts/history.tsx';
+import { Facts, Layout, type Markup } from '../parts/layout.tsx';
+import { Condition } from '../parts/state.tsx';
+import { Ago, When } from '../parts/time.tsx';
+import { occurrencePath, schedulePath, type Visit, withQuery } from '../visit.ts';
+
+const PLOTTED = 100;
+const MOST_CHANGES = 10;
+
+export async function schedulePage(visit: Visit): Promise<Markup | Response> {
+  const { control, target: name, caller, may, zone } = visit;
+  const changes = await control.schedules.changes(name, { limit: MOST_CHANGES + 1 });
+  const found = await control.schedules.get(name).catch((error: unknown) => {
+    if (!(error instanceof Refusal && error.kind === 'not_found')) throw error;
+  });
+  // It has been deleted, and its history is what is left.
+  if (!found) return visit.goTo(withQuery('occurrences', { schedule: name }));
+
+  const schedule = visibleTo(caller, found);
+  const { timezone, paused, nextAt, lastSuccessAt, cron, tags } = schedule;
+  const [[recent = []], trouble, history] = await Promise.all([
+    control.schedules.recent([name], PLOTTED),
+    schedule.health === 'healthy' ? undefined : control.occurrences.lastTrouble(name),
+    historySection({ visit, path: schedulePath(name), schedule }),
+  ]);
+
+  return (
+    <Layout visit={visit} title={name} live>
+      <div id="summary" data-live>
+        <div class="heading">
+          <h1>
+            {name} <Condition schedule={schedule} />
+          </h1>
+          <div class="actions">
+            {may('operator') && <RunAndPause schedule={schedule} />}
+            {may('admin') && (
+              <>
+                <a class="button" href={`${schedulePath(name)}/edit`}>
+                  Edit
+                </a>
+                <Delete name={name} />
+              </>
+            )}
+          </div>
+        </div>
+        {schedule.description && <p class="lead">{schedule.description}</p>}
+        {trouble?.failure && (
+          <p class={`notice ${schedule.health === 'unhealthy' ? 'bad' : 'warn'}`}>
+            {whatHappened(trouble)} {OUTLOOK[trouble.failure.class]}{' '}
+            <a href={occurrencePath(trouble.id)}>See this occurrence</a>
+          </p>
+        )}
+        {paused && (
+          <p class="notice warn">
+            Paused by {paused.by} <Ago at={paused.since} visit={visit} />
+            {paused.until && (
+              <>
+                , resuming <Ago at={paused.until} visit={visit} timezone={timezone} />
+              </>
+            )}
+            {paused.note ? `: ${paused.note}` : '.'}
+          </p>
+        )}
+        <section class="card">
+          <Facts
+            of={{
+              When: (
+                <>
+                  {describeSchedule(schedule)}
+                  {cron && (
+                    <small>
+                      <code>{cron}</code>
+                    </small>
+                  )}
+                </>
+              ),
+              Next: nextAt ? (
+                <When at={nextAt} visit={visit} timezone={timezone} />
+              ) : paused ? (
+                'Not until it is resumed'
+              ) : (
+                'No further occurrence'
+              ),
+              'Last success': lastSuccessAt ? (
+                <When at={lastSuccessAt} visit={visit} timezone={timezone} />
+              ) : (
+                'None yet'
+              ),
+              Action: <code class="clamp">{summarize(schedule.action)}</code>,
+              Limits: (
+                <>
+                  Timeout {schedule.timeout}
+                  <small>
+                    starts within {schedule.startWithin} · overlap {schedule.overlap} · pool {schedule.pool}
+                  </small>
+                </>
+              ),
+              Tags: tags.length > 0 && (
+                <span class="chips">
+                  {tags.map((tag) => (
+                    <a class="chip" href={withQuery('', { tag })}>
+                      #{tag}
+                    </a>
+                  ))}
+                </span>
+              ),
+            }}
+          />
+        </section>
+        <div class="pair">
+          <Trend title="Duration" occurrences={recent} measure={durationOf} zone={zone} />
+          <Trend title="Lateness" occurrences={recent} measure={latenessOf} zone={zone} />
+        </div>
+      </div>
+      <section class="card">
+        <h2>History</h2>
+        {history}
+      </section>
+      <div class="pair" id="definition" data-live>
+        <section class="card">
+          <h2>Changes</h2>
+          <Changes visit={visit} changes={changes.items} />
+        </section>
+        <section class="card">
+          <h2>
+            Definition{' '}
+            <small>
+              revision {schedule.revision}, from {schedule.source}
+            </small>
+          </h2>
+          <pre tabindex={0}>{stringify(definitionIn(schedule), { lineWidth: 0 })}</pre>
+        </section>
+      </div>
+    </Layout>
+  );
+}
+
+function Changes({ visit, changes }: { visit: Visit; changes: Change[] }): Markup {
+  const definitions = changes.map(
+    ({ definition }) => definition && visibleTo(visit.caller, definition as Schedule),
+  );
+  const shown = (value: unknown): string => JSON.stringify(value) ?? 'not set';
+  return (
+    <ol class="changes">
+      {changes.slice(0, MOST_CHANGES).map(({ type, by, at, note }, index) => {
+        const before = type === 'edited' ? definitions.slice(index + 1).find(Boolean) : undefined;
+        return (
+          <li>
+            <strong>{type}</strong> by {by}{' '}
+            <span class="quiet">
+              <Ago at={at} visit={visit} />
+            </span>
+            {note && <small>{note}</small>}
+            {before &&
+              differences(before, definitions[index]).map((change) => (
+                <small>
+                  <code>{change.field}</code> {shown(change.before)} → {shown(change.after)}
+                </small>
+              ))}
+          </li>
+        );
+      })}
+    </ol>
+  );
+}

@@ -1,0 +1,90 @@
+import { DAY, HOUR, MINUTE, SECOND } from './duration.ts';
+import type { Failure } from './failure.ts';
+import type { Occurrence } from './occurrence.ts';
+
+// The sentences that the CLI, the pages and the alerts all use.
+
+export const OUTLOOK: Record<Failure['class'], string> = {
+  transient: 'The cause is likely to pass, so the next occurrence will probably do better.',
+  permanent: 'The cause will not pass by itself, so the next occurrence will probably fail too.',
+  unknown: 'It is not known whether the next occurrence will do better.',
+};
+
+export const SAFETY: Record<Failure['effect'], string> = {
+  none: 'It had no effect, so it is safe to run by hand.',
+  possible: 'It may have taken effect. Check before running it by hand, or the work could be done twice.',
+};
+
+export function whatHappened({ outcome, failure, count, startedAt, finishedAt }: Occurrence): string {
+  if (outcome === 'pending') return 'It is waiting to start.';
+  if (outcome === 'running') return 'It is running.';
+  if (!failure) return `It succeeded in ${roughly(Date.parse(finishedAt!) - Date.parse(startedAt!))}.`;
+  const subject =
+    count === 1 ? 'It was' : `${count === null ? 'Over 10,000' : amount(count)} occurrences were`;
+  return `${outcome === 'failed' ? 'It' : subject} ${outcome}: ${failure.reason}.`;
+}
+
+/** What to ask for, to run a finished occurrence by hand and repeat as little as can be. */
+export function rerunOf(occurrence: Occurrence): { for: string; fromStep?: string; force: boolean } {
+  const { id, steps, failure } = occurrence;
+  const failed = steps?.find((step) => step.failure);
+  const fromStep = failed && (failed !== steps![0] || occurrence.fromStep) ? failed.name : undefined;
+  return {
+    for: occurrence.for ?? id,
+    fromStep,
+    force: (fromStep ? failed!.failure : failure)?.effect !== 'none',
+  };
+}
+
+export function safetyOf(occurrence: Occurrence): string {
+  const { fromStep, force } = rerunOf(occurrence);
+  if (!fromStep || force) return SAFETY[occurrence.failure?.effect ?? 'possible'];
+  return `The steps before "${fromStep}" are done and it had no effect, so it is safe to go on from there by hand.`;
+}
+
+/** How long it ran, in milliseconds. */
+export function durationOf({
+  startedAt,
+  finishedAt,
+}: Pick<Occurrence, 'startedAt' | 'finishedAt'>): number | undefined {
+  return startedAt && finishedAt ? Date.parse(finishedAt) - Date.parse(startedAt) : undefined;
+}
+
+/** How long after it was due, or was asked for, it started. A schedule's jitter is part of that. */
+export function latenessOf({ startedAt, requestedAt, scheduledFor }: Occurrence): number | undefined {
+  return startedAt ? Date.parse(startedAt) - Date.parse(requestedAt ?? scheduledFor) : undefined;
+}
+
+/** The median duration of those that succeeded. */
+export function usualDuration(occurrences: Occurrence[]): number | undefined {
+  const durations = occurrences
+    .filter(({ outcome }) => outcome === 'succeeded')
+    .map((occurrence) => durationOf(occurrence)!);
+  return durations.toSorted((a, b) => a - b)[Math.floor(durations.length / 2)];
+}
+
+/** A length of time, to the precision that a person cares about. */
+export function roughly(length: number): string {
+  if (length < SECOND) return `${Math.round(length)}ms`;
+  if (length < 10 * SECOND) return `${Number((length / SECOND).toFixed(1))}s`;
+  for (const [size, unit, part, partUnit] of [
+    [DAY, 'd', HOUR, 'h'],
+    [HOUR, 'h', MINUTE, 'm'],
+    [MINUTE, 'm', SECOND, 's'],
+  ] as const) {
+    const [whole, rest] = [Math.floor(length / size), Math.floor((length % size) / part)];
+    if (whole > 0) return `${whole}${unit}${rest > 0 && whole < 10 ? ` ${rest}${partUnit}` : ''}`;
+  }
+  return `${Math.floor(length / SECOND)}s`;
+}
+
+export function relative(instant: number, now: number): string {
+  const seconds = Math.round((instant - now) / SECOND);
+  if (seconds === 0) return 'now';
+  return seconds > 0 ? `in ${roughly(seconds * SECOND)}` : `${roughly(-seconds * SECOND)} ago`;
+}
+
+export function amount(count: number, noun?: string): string {
+  const digits = String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+  return noun ? `${digits} ${noun}${count === 1 ? '' : 's'}` : digits;
+}

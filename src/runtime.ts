@@ -1,0 +1,46 @@
+import type { Hono } from 'hono';
+import { Alerts } from './alerts/alerts.ts';
+import { type AlertSettings, alertSettingsSchema } from './alerts/settings.ts';
+import { createApi } from './api/api.ts';
+import { type ApiOptions, createServices, type Services } from './api/services.ts';
+import { createDashboard } from './dashboard/dashboard.tsx';
+import { Engine, type EngineOptions } from './scheduler/engine.ts';
+import { settingsSchema } from './scheduler/options.ts';
+
+export const runtimeSettingsSchema = settingsSchema.extend({ alerts: alertSettingsSchema.prefault({}) });
+
+/** All the parts of one process, wired together. The library and `cronce serve` are both this. */
+export class Runtime {
+  readonly engine: Engine;
+  readonly #alerts: Alerts;
+  #closing: Promise<void> | undefined;
+
+  private constructor(engine: Engine, alerts: AlertSettings) {
+    this.engine = engine;
+    this.#alerts = new Alerts(engine, alerts);
+  }
+
+  static async open({ alerts, ...options }: EngineOptions & { alerts: AlertSettings }): Promise<Runtime> {
+    return new Runtime(await Engine.open(options), alerts);
+  }
+
+  async start(): Promise<void> {
+    if (!this.engine.options.fire) return;
+    await this.engine.start();
+    this.#alerts.start();
+  }
+
+  /** The API and the dashboard. */
+  web(options: ApiOptions): { app: Hono; services: Services } {
+    const services = createServices(this.engine, this.#alerts, options);
+    return { app: createApi(services).route('/', createDashboard(services)), services };
+  }
+
+  /** Lets running actions finish for up to `drain`, then cancels them. Leaves nothing open. */
+  close(drain?: string): Promise<void> {
+    return (this.#closing ??= this.engine
+      .stop(drain)
+      .finally(() => this.#alerts.stop())
+      .finally(() => this.engine.close()));
+  }
+}
