@@ -56,14 +56,14 @@ export async function startChild(scope, name, args = []) {
 export async function startProgram(scope, redis, args = []) {
   const [port, dir] = [await freePort(), scope.folder()];
   const startedAt = performance.now();
-  const profile = process.env.PROFILE ? ['--cpu-prof', '--cpu-prof-dir', process.env.PROFILE] : [];
+  const flags = process.env.NODE_FLAGS?.split(' ') ?? [];
   const { child, stop } = startProcess(
     scope,
     process.execPath,
-    [...profile, PROGRAM, 'serve', '--port', port, '--data-dir', dir, '--redis', redis.url, ...args],
+    [...flags, PROGRAM, 'serve', '--port', port, '--data-dir', dir, '--redis', redis.url, ...args],
     {
       env: { PATH: process.env.PATH, CRONCE_TOKEN: TOKEN },
-      stdio: ['ignore', openSync(join(dir, 'log'), 'w'), 'inherit'],
+      stdio: ['ignore', openSync(process.env.LOG ?? join(dir, 'log'), 'a'), 'inherit'],
     },
   );
   scope.defer(() => stop('SIGTERM'));

@@ -1,3 +1,4 @@
+import { groupBy } from '../model/group-by.ts';
 import { amount, OUTLOOK, SAFETY } from '../model/words.ts';
 import type { Notice } from './notice.ts';
 
@@ -75,13 +76,4 @@ function digestOf(notices: Notice[]): string[] {
   return causes.length > MOST_CAUSES
     ? [...told, `There are ${causes.length - MOST_CAUSES} further causes.`]
     : told;
-}
-
-function groupBy(notices: Notice[], keyOf: (notice: Notice) => string): Map<string, Notice[]> {
-  const groups = new Map<string, Notice[]>();
-  for (const notice of notices) {
-    const key = keyOf(notice);
-    if (!groups.get(key)?.push(notice)) groups.set(key, [notice]);
-  }
-  return groups;
 }

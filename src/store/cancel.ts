@@ -30,7 +30,7 @@ const cancel = defineScript<object, Cancellation>({
     finish(record, record.claim == meta.epoch and input.cancelled or input.reset, now)
     record.claim = ''
     countOpen(record.name, -1)
-    for _, pool in ipairs(call('SMEMBERS', 'pools')) do requeue(input.id, pool) end
+    for _, pool in ipairs(call('SMEMBERS', 'pools')) do requeue({ input.id }, pool) end
     commit()
     return 'closed'
   `,

@@ -10,20 +10,17 @@ import type { Store } from './store.ts';
 /** How long past its timeout an occurrence may stay `running` before any instance closes it. */
 export const OVERRUN = MINUTE;
 
-/** The conditions under which a step, or a pending manual run, may be taken. */
-interface Terms {
-  version: number;
-  pool: string;
-  dueAt: number;
-  closesAt: number;
-  timeout: number;
-}
+/** A step of a cursor, or a pending manual run, with the conditions for taking it. It leaves out the schedule's name. */
+export type Terms = { version: number; pool: string; dueAt: number; closesAt: number; timeout: number } & (
+  | (EncodedStep & { nextDueAt?: number; exclusive: boolean })
+  | { manual: true; suffix: string; ending?: EncodedEnding }
+);
 
-export type ClaimRequest = Terms &
-  (
-    | (EncodedStep & { nextDueAt?: number; exclusive: boolean })
-    | { manual: true; id: string; name: string; ending?: EncodedEnding }
-  );
+/** The schedules in a burst mostly have the same terms, which then travel and are checked once. */
+export interface ClaimRequest {
+  terms: Terms;
+  names: string[];
+}
 
 export const ANSWERS = {
   granted: 'g',
@@ -46,7 +43,7 @@ export interface Claim {
 }
 
 export interface ClaimReply {
-  /** One character of `ANSWERS` for each request. */
+  /** One character of `ANSWERS` for each name, in order. */
   answers: string;
   claimedAt: number;
   /** An earlier send was the one that took effect. */
@@ -84,64 +81,77 @@ const claim = defineScript<
     end
     if tonumber(call('ZSCORE', 'leases', input.instance) or 0) <= now then error('this instance holds no lease') end
 
-    local function start(record, request)
+    local function start(record)
       record.claim, record.startedAt, record.changed = token, text[now], true
-      write('ZADD', held, text[now + request.timeout + ${OVERRUN}], request.id)
       return '${ANSWERS.granted}'
     end
 
-    local function claimScheduled(request, state)
-      if not state or state.version ~= request.version or state.cursor ~= request.cursor then return '${ANSWERS.refused}' end
-      if now < request.dueAt or ignoresReset(request) then return '${ANSWERS.again}' end
-      local answer
-      if request.ending then
-        answer = '${ANSWERS.recorded}'
-        pass(state, request, request.ending)
-      elseif now >= request.closesAt then
-        return '${ANSWERS.again}'
-      elseif not hasQuorum then
-        return '${ANSWERS.refused}'
-      elseif request.exclusive and state.open > 0 then
-        answer = '${ANSWERS.overlap}'
-        pass(state, request, input.overlap)
-      else
-        local record = newRecord(request, 'schedule/running', request.cursor)
-        advance(state, record, request)
-        state.open = state.open + 1
-        answer = start(record, request)
+    local function claimScheduled(name, state, terms)
+      if not state or state.version ~= terms.version or state.cursor ~= terms.cursor then return '${ANSWERS.refused}' end
+      if now < terms.dueAt or ignoresReset(terms) then return '${ANSWERS.again}' end
+      if terms.ending then
+        pass(name, state, terms, terms.ending)
+        return '${ANSWERS.recorded}'
       end
-      requeue(request.name, request.pool, request.nextDueAt)
-      return answer
+      if now >= terms.closesAt then return '${ANSWERS.again}' end
+      if not hasQuorum then return '${ANSWERS.refused}' end
+      if terms.exclusive and state.open > 0 then
+        pass(name, state, terms, input.overlap)
+        return '${ANSWERS.overlap}'
+      end
+      local record = newRecord(name, terms, 'schedule/running', terms.cursor)
+      advance(state, record, terms)
+      state.open, record.twins = state.open + 1, { name }
+      return start(record)
     end
 
     -- Its overlap was checked, and counted as open, when it was asked for.
-    local function claimManual(request, state)
-      local record = recordOf(request.id)
+    local function claimManual(name, state, terms)
+      local record = recordOf(name .. terms.suffix)
       if not record or outcomeOf(record) ~= 'pending' then return '${ANSWERS.refused}' end
       local forgotten = record.claim ~= meta.epoch
-      local answer
-      if forgotten or request.ending then
-        answer = forgotten and '${ANSWERS.reset}' or '${ANSWERS.recorded}'
+      if forgotten or terms.ending then
         record.claim = ''
-        countOpen(request.name, -1)
-        finish(record, forgotten and input.reset or request.ending, now)
-      elseif not state or state.version ~= request.version or now >= request.closesAt then
-        return '${ANSWERS.again}'
-      elseif not hasQuorum then
-        return '${ANSWERS.refused}'
-      else
-        record.kind = 'manual/running'
-        answer = start(record, request)
+        countOpen(name, -1)
+        finish(record, forgotten and input.reset or terms.ending, now)
+        return forgotten and '${ANSWERS.reset}' or '${ANSWERS.recorded}'
       end
-      requeue(request.id, request.pool)
-      return answer
+      if not state or state.version ~= terms.version or now >= terms.closesAt then return '${ANSWERS.again}' end
+      if not hasQuorum then return '${ANSWERS.refused}' end
+      record.kind = 'manual/running'
+      return start(record)
     end
 
-    local names, answers = {}, {}
-    for i, request in ipairs(input.requests) do names[i] = request.name end
-    loadStates(names)
-    for i, request in ipairs(input.requests) do
-      answers[i] = (request.manual and claimManual or claimScheduled)(request, states[request.name])
+    local names, mentions = {}, {}
+    for _, request in ipairs(input.requests) do
+      for _, name in ipairs(request.names) do names[#names + 1], mentions[name] = name, (mentions[name] or 0) + 1 end
+    end
+    local lines, answers, position = fetch('states', names), {}, 0
+
+    for _, request in ipairs(input.requests) do
+      local terms, grantedFrom, taken, started = request.terms, {}, {}, {}
+      for _, name in ipairs(request.names) do
+        position = position + 1
+        -- The same terms on the same state have the same answer and leave the same state, so twins share both.
+        -- A name that this claim mentions again is no twin, since its state may change again.
+        local line, single = lines[position], mentions[name] == 1 and not terms.manual
+        local twin, answer = single and grantedFrom[line], '${ANSWERS.granted}'
+        if twin then
+          states[name] = twin
+          twin.latest.twins[#twin.latest.twins + 1] = name
+        else
+          if states[name] == nil then states[name] = parseState(line) end
+          answer = (terms.manual and claimManual or claimScheduled)(name, states[name], terms)
+          if single and answer == '${ANSWERS.granted}' then grantedFrom[line] = states[name] end
+        end
+        answers[position] = answer
+        if answer == '${ANSWERS.granted}' then started[#started + 1] = name .. terms.suffix end
+        if answer ~= '${ANSWERS.refused}' and answer ~= '${ANSWERS.again}' then
+          taken[#taken + 1] = terms.manual and name .. terms.suffix or name
+        end
+      end
+      requeue(taken, terms.pool, terms.nextDueAt)
+      writeMembers(held, started, text[now + terms.timeout + ${OVERRUN}])
     end
     answers = table.concat(answers)
 

@@ -33,9 +33,9 @@ const admit = defineScript<object, Admission>({
     if input.original and (call('HGET', rerunsKey, input.original) or '') ~= input.reruns then return 'stale' end
     if input.exclusive and state.open > 0 then return 'overlap' end
 
-    newRecord(input, 'manual/pending', now).claim = meta.epoch
+    newRecord(input.name, input, 'manual/pending', now).claim = meta.epoch
     countOpen(input.name, 1)
-    requeue(input.id, input.pool, now)
+    requeue({ input.id }, input.pool, now)
     if input.original then write('HSET', rerunsKey, input.original, input.reruns .. input.id .. ' ') end
     commit()
     call('SADD', 'pools', input.pool)
@@ -52,6 +52,7 @@ export function admitManualRun(
   const { name, pool, tags, overlap } = schedule.row.definition;
   return store.run(admit, {
     id,
+    suffix: id.slice(name.length),
     keyed,
     name,
     pool,

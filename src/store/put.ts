@@ -38,17 +38,17 @@ const BODY = /* lua */ `
   for i, put in ipairs(input.puts) do names[i] = put.name end
   loadStates(names)
 
-  local function retime(state, retiming)
+  local function retime(name, state, retiming)
     for _, step in ipairs(retiming.overdue) do
       if step.cursor == state.cursor and step.cursor <= now then
         if ignoresReset(step) then return false end
-        pass(state, step, step.ending)
+        pass(name, state, step, step.ending)
       end
     end
     if state.cursor > 0 and state.cursor <= now then return false end
 
     local unreached = retiming.unreached
-    if unreached and unreached.cursor > state.highest then pass(state, unreached, unreached.ending) end
+    if unreached and unreached.cursor > state.highest then pass(name, state, unreached, unreached.ending) end
 
     local first
     for _, candidate in ipairs(retiming.candidates) do
@@ -66,12 +66,12 @@ const BODY = /* lua */ `
     if state.version ~= put.version then return 0 end
     state.version, state.changed = state.version + 1, true
     if state.health == 'deleted' then state.health, state.streak = 'healthy', 0 end
-    if put.retiming and not retime(state, put.retiming) then return 0 end
+    if put.retiming and not retime(name, state, put.retiming) then return 0 end
     if put.deleted then state.health, toTrim[name] = 'deleted', true end
 
     write('HSET', 'schedules', name, put.row)
-    if put.oldPool then requeue(name, put.oldPool) end
-    requeue(name, put.pool, state.cursor > 0 and state.cursor + put.jitter)
+    if put.oldPool then requeue({ name }, put.oldPool) end
+    requeue({ name }, put.pool, state.cursor > 0 and state.cursor + put.jitter)
     pools[put.pool] = true
     for _, term in ipairs(put.oldTerms) do write('ZREM', 'catalog', term .. '\\t' .. name) end
     for _, term in ipairs(put.terms) do write('ZADD', 'catalog', '0', term .. '\\t' .. name) end

@@ -15,7 +15,7 @@ const LET_GO = /* lua */ `
 local closed = {}
 local function letGo(instance, id, ending)
   write('ZREM', 'held:' .. instance, id)
-  countOpen(nameOf(id), -1)
+  countOpen((split(id)), -1)
   local record = recordOf(id)
   if record and outcomeOf(record) == 'running' and record.claim:find(instance, 1, true) == 1 then
     finish(record, ending, now)
@@ -92,7 +92,7 @@ const reconcile = defineScript<Holdings & { ending: EncodedEnding }, Closed>({
       local record = recordOf(id)
       if not held[id] and (not record or isOpen(record) or outcomeOf(record) == 'lost') then
         write('ZADD', key, text[deadline], id)
-        countOpen(nameOf(id), 1)
+        countOpen((split(id)), 1)
       end
     end
     commit()

@@ -34,18 +34,18 @@ const restore = defineScript<object, 0 | 1>({
     end
 
     local function add(of, at)
-      local record = newRecord(of, (input.scheduled and 'schedule/' or 'manual/') .. input.ending.kind, at)
+      local record = newRecord(claim.name, of, (input.scheduled and 'schedule/' or 'manual/') .. input.ending.kind, at)
       record.detail, record.finishedAt = input.ending.detail, lost and lost.finishedAt or text[now]
       if lost then record.note = lost.note end
-      if lost and lost.id == of.id then
+      if lost and lost.suffix == of.suffix then
         -- It takes the stretch's place in the indexes, which go by the tags that the stretch had.
-        record.tags, record.storedKind, record.storedAt = lost.tags, lost.storedKind, lost.storedAt
+        record.tags, record.stored = lost.tags, lost.stored
       end
       return record
     end
 
     for _, part in ipairs(input.parts) do
-      local of = { id = part.id, name = lost.name, revision = tonumber(lost.revision), tags = lost.tags, origin = lost.origin }
+      local of = { suffix = part.suffix, revision = tonumber(lost.revision), tags = lost.tags, origin = lost.origin }
       add(of, part.through).count = text[part.count]
     end
     add(claim, claim.at).claim = claim.token
@@ -69,6 +69,7 @@ export async function restoreClaim(
   const done = await store.run(restore, {
     claim: {
       ...claim,
+      suffix: claim.id.slice(claim.name.length),
       tags: claim.tags.join(','),
       origin: claim.origin && JSON.stringify(claim.origin),
       token: `${claim.instance}:${claim.sequence}`,
@@ -77,7 +78,7 @@ export async function restoreClaim(
     highest,
     lost: lost && { id: lost.occurrence.id, at: lost.at },
     parts: parts.map(({ from, through, count }) => ({
-      id: scheduledId(claim.name, from),
+      suffix: scheduledId('', from),
       through,
       count: count ?? 0,
     })),

@@ -24,7 +24,7 @@ const settle = defineScript<{ instance: string; settlements: object[] }, string[
   uses: [LEDGER],
   body: /* lua */ `
     local held, ids, names, unknown = 'held:' .. input.instance, {}, {}, {}
-    for i, settlement in ipairs(input.settlements) do ids[i], names[i] = settlement.id, nameOf(settlement.id) end
+    for i, settlement in ipairs(input.settlements) do ids[i], names[i] = settlement.id, split(settlement.id) end
     loadRecords(ids)
     loadStates(names)
     local holds = call('ZMSCORE', held, unpack(ids))

@@ -105,8 +105,8 @@ const evict = defineScript<{ members: string[]; excess: number; keys: string[] }
       if excess <= 0 then break end
       looked = looked + 1
       local id = member:sub(14)
-      local name = nameOf(id)
-      local own = member:sub(1, 13) .. id:sub(#name + 1)
+      local name, suffix = split(id)
+      local own = member:sub(1, 13) .. suffix
       if not isProtected(name, own) and discard(name, own) then
         local record = records[id]
         excess = excess - 1 - (record and #record.output / 1024 or 0)

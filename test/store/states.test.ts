@@ -51,8 +51,12 @@ test('whatever the order of claims, repeats, settlements, deaths and cancels, an
       await control.schedules.put({ name, ...NEVER, action: command('true') }, { by: 'test' });
       const { id } = await control.occurrences.run(name, {}, { by: 'test' });
       const { now, slots } = await loadSchedules(store, [name]);
-      const { request } = manualTicket(slots[0], await findRecord(store, id), 'default', { now });
-      const claims = [0, 1].map(() => ({ instance: randomUUID(), sequence: 0, requests: [request] }));
+      const { terms } = manualTicket(slots[0], await findRecord(store, id), 'default', { now });
+      const claims = [0, 1].map(() => ({
+        instance: randomUUID(),
+        sequence: 0,
+        requests: [{ terms, names: [name] }],
+      }));
       const grants = new Set();
       let outcome = 'pending';
 

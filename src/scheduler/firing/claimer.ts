@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { OVERLAP } from '../../model/failure.ts';
+import { groupBy } from '../../model/group-by.ts';
 import type { Verdict } from '../../model/occurrence.ts';
-import { ANSWERS, type ClaimReply, sendClaim } from '../../store/claim.ts';
+import { ANSWERS, type ClaimReply, type ClaimRequest, sendClaim } from '../../store/claim.ts';
 import { LOST } from '../decide.ts';
 import type { Context } from './context.ts';
 import { occurrenceOf, type Ticket } from './ticket.ts';
@@ -46,16 +47,20 @@ export class Claimer {
 
   async claim(tickets: Ticket[]): Promise<Claimed> {
     const sequence = this.sequence + 1;
-    const reply = await this.#ask(sequence, tickets);
+    const groups = [...groupBy(tickets, ({ terms }) => terms).values()];
+    const reply = await this.#ask(
+      sequence,
+      groups.map((group) => ({ terms: group[0]!.terms, names: group.map(({ name }) => name) })),
+    );
     if (!reply) return { grants: [], again: [], others: tickets, confirmed: false };
     this.sequence = sequence;
 
     const { answers, claimedAt, sentAt, confirmed } = reply;
     const claimed: Claimed = { grants: [], again: [], others: [], confirmed };
-    for (const [index, ticket] of tickets.entries()) {
+    for (const [index, ticket] of groups.flat().entries()) {
       const answer = answers[index];
       if (answer === ANSWERS.granted) {
-        const freshUntil = sentAt + Math.min(this.#freshness, ticket.request.closesAt - claimedAt);
+        const freshUntil = sentAt + Math.min(this.#freshness, ticket.terms.closesAt - claimedAt);
         claimed.grants.push({ ticket, sequence, claimedAt, freshUntil, confirmed });
         continue;
       }
@@ -73,9 +78,12 @@ export class Claimer {
   }
 
   /** `sentAt` is no later than the moment at which the claim took effect. */
-  async #ask(sequence: number, tickets: Ticket[]): Promise<(ClaimReply & { sentAt: number }) | undefined> {
+  async #ask(
+    sequence: number,
+    requests: ClaimRequest[],
+  ): Promise<(ClaimReply & { sentAt: number }) | undefined> {
     const { id, store, complaints } = this.#context;
-    const claim = { instance: id, sequence, requests: tickets.map(({ request }) => request) };
+    const claim = { instance: id, sequence, requests };
     const firstSentAt = performance.now();
     while (!this.#givenUp) {
       const sendingAt = performance.now();
@@ -83,7 +91,7 @@ export class Claimer {
         const reply = await sendClaim(store, claim, this.#quorum);
         const sentAt = reply.replayed ? firstSentAt : sendingAt;
         this.#quorum = reply.quorum;
-        const matters = reply.answers.includes(ANSWERS.granted) || tickets.length === 0;
+        const matters = reply.answers.includes(ANSWERS.granted) || requests.length === 0;
         const worthConfirming = matters && performance.now() < sentAt + this.#freshness;
         if (reply.confirmed || !worthConfirming) return { ...reply, sentAt };
       } catch (error) {

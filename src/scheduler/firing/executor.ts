@@ -10,13 +10,18 @@ import type { Grant } from './claimer.ts';
 // Starts are paced: this many at once, one more for each that finishes, and a fresh allowance at every beat.
 // So a quick receiver is served over a few reused connections, and a slow one still gets thousands a second.
 const ALLOWANCE = 64;
-const BEAT = 10;
+const BEAT = 20;
 
 export interface Execution {
   grant: Grant;
-  run: Run;
   /** Absent until the action starts. */
   startedAt?: number;
+  /** Present only while it runs. A Map's discarded tables would keep each one from being collected young. */
+  run?: Run;
+  /** A stop that came before the start. */
+  forestalled?: StopCause;
+  /** Its record has ended, but it could not be made to stop. */
+  lingered?: boolean;
 }
 
 export interface ExecutorListeners {
@@ -46,29 +51,28 @@ export class Executor {
     this.#listeners = listeners;
   }
 
+  /** How many grants have yet to start. */
+  get waiting(): number {
+    return this.#queue.length;
+  }
+
   get hungry(): boolean {
     return this.#queue.length < this.#reserve;
   }
 
   accept(grants: Grant[]): void {
     for (const grant of grants) {
-      const { request, row, manual, scheduledFor } = grant.ticket;
-      const { action, timezone, classify } = row.definition;
-      const { id, name, timeout } = request;
-      const run = this.#actions.newRun(
-        action as Action,
-        { id, key: manual?.origin.idempotencyKey ?? id, schedule: name, scheduledFor, timezone },
-        { timeout, classify, fromStep: manual?.origin.fromStep, now: this.#now },
-      );
-      const execution = { grant, run, startedAt: undefined };
-      this.inHand.set(request.id, execution);
+      const execution = { grant, startedAt: undefined, run: undefined };
+      this.inHand.set(grant.ticket.id, execution);
       this.#queue.push(execution);
     }
     this.#startWaiting();
   }
 
   stop(id: string, cause: StopCause): void {
-    this.inHand.get(id)?.run.stop.stop(cause);
+    const execution = this.inHand.get(id);
+    if (execution?.run) execution.run.stop.stop(cause);
+    else if (execution) execution.forestalled ??= cause;
   }
 
   idle(): Promise<void> {
@@ -95,11 +99,14 @@ export class Executor {
 
   async #execute(execution: Execution, beat: { allowance: number }): Promise<void> {
     const ending = await (reasonNotToStart(execution) ?? this.#perform(execution));
-    if (execution.run.lingering) {
+    const lingering = execution.run?.lingering;
+    execution.run = undefined;
+    if (lingering) {
+      execution.lingered = true;
       this.#listeners.onEnd(execution, ending, true);
-      await execution.run.lingering;
+      await lingering;
     }
-    this.inHand.delete(execution.grant.ticket.request.id);
+    this.inHand.delete(execution.grant.ticket.id);
     this.#listeners.onEnd(execution, ending, false);
     beat.allowance++;
     this.#startWaiting();
@@ -107,21 +114,25 @@ export class Executor {
   }
 
   async #perform(execution: Execution): Promise<Ending> {
-    const { grant, run } = execution;
-    const { action, timeout } = grant.ticket.row.definition;
-    execution.startedAt = Math.max(this.#now(), grant.claimedAt);
-    const timer = setTimeout(
-      () => run.stop.stop({ code: 'timeout', after: timeout }),
-      grant.ticket.request.timeout,
+    const { ticket, claimedAt } = execution.grant;
+    const { id, name, terms, manual, scheduledFor } = ticket;
+    const { action, timezone, timeout, classify } = ticket.row.definition;
+    const run = this.#actions.newRun(
+      action as Action,
+      { id, key: manual?.origin.idempotencyKey ?? id, schedule: name, scheduledFor, timezone },
+      { timeout: terms.timeout, classify, fromStep: manual?.origin.fromStep, now: this.#now },
     );
+    execution.run = run;
+    execution.startedAt = Math.max(this.#now(), claimedAt);
+    const timer = setTimeout(() => run.stop.stop({ code: 'timeout', after: timeout }), terms.timeout);
     const ending = await this.#actions.perform(action as Action, run);
     clearTimeout(timer);
     return ending;
   }
 }
 
-function reasonNotToStart({ grant, run }: Execution): Ending | undefined {
-  if (run.stop.cause) return stopped(run.stop.cause, 'none', 'it did not start');
+function reasonNotToStart({ grant, forestalled }: Execution): Ending | undefined {
+  if (forestalled) return stopped(forestalled, 'none', 'it did not start');
   if (!grant.confirmed) return tooLate('too few of the replicas of Redis confirmed its claim');
   if (performance.now() < grant.freshUntil) return undefined;
   return tooLate('its instance claimed it, but was held up until it was too late to start');

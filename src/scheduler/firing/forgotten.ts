@@ -15,8 +15,7 @@ export async function restoreForgotten(
   { store, id: instance, log }: Context,
   { ticket, sequence }: Grant,
 ): Promise<boolean> {
-  const { request, row, manual, scheduledFor } = ticket;
-  const { id, name } = request;
+  const { id, name, row, manual, scheduledFor } = ticket;
   const { slots } = await loadSchedules(store, [name]);
   const found = await findRecord(store, id);
   if (found?.occurrence.outcome === 'pending') return true;

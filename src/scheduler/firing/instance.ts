@@ -55,13 +55,11 @@ export class Instance {
   async start(): Promise<void> {
     const [context, pipeline] = [this.#context, this.#pipeline];
     await this.#presence.start();
-    this.#planners = this.#options.pools.map(
-      (pool) => new Planner(context, pool, (batch) => pipeline.take(pool, batch)),
-    );
+    this.#planners = this.#options.pools.map((pool) => new Planner(context, pool, pipeline));
     this.#upkeep = [
       ...startSweeping(context, pipeline, () => this.plan()),
       startReporting(context, pipeline.executor),
-      startTrimming(context, this.#options.maxRecords, () => pipeline.room.hasClaimable),
+      startTrimming(context, this.#options.maxRecords, () => pipeline.busy),
     ];
   }
 

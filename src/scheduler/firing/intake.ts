@@ -43,7 +43,7 @@ export class Intake {
         const ticket = manuals.has(member)
           ? ticketForManual(slot, manuals.get(member), pool, moment)
           : ticketForSchedule(slot, pool, moment);
-        if (ticket && ticket.request.dueAt <= through) tickets.push(ticket);
+        if (ticket && ticket.terms.dueAt <= through) tickets.push(ticket);
       } catch {
         this.#context.log.error(
           `what is stored for ${member} cannot be read, so it will not fire; register it again`,
@@ -68,7 +68,7 @@ export class Intake {
         if (!ticket.verdict) for (const part of partsOf(action)) runners.add(this.#actions.runnerFor(part));
       } else if (
         instances.some(
-          ({ pools, handlers }) => pools.includes(ticket.request.pool) && !missingHandler(action, handlers),
+          ({ pools, handlers }) => pools.includes(ticket.terms.pool) && !missingHandler(action, handlers),
         )
       ) {
         foreign.push(ticket);

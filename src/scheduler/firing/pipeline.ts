@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Actions } from '../../actions/actions.ts';
 import { SECOND } from '../../model/duration.ts';
+import { groupBy } from '../../model/group-by.ts';
 import { within } from '../../process/deadline.ts';
 import { Loop } from '../../process/loop.ts';
 import { OVERRUN } from '../../store/claim.ts';
@@ -15,7 +16,7 @@ import { Settler } from './settler.ts';
 import type { Ticket } from './ticket.ts';
 import { WaitingRoom } from './waiting-room.ts';
 
-const CLAIM_SIZE = 250;
+const CLAIM_SIZE = 500;
 /** With this many tickets in hand, an instance takes no further batch. */
 const MOST_WAITING = 150_000;
 /** At shutdown: for a claim's answer, for stopped actions to end, and for Redis to take the last outcomes. */
@@ -35,6 +36,7 @@ export class Pipeline {
   readonly #onReplan: () => void;
   readonly #probes: ((confirmed: boolean) => void)[] = [];
   #accepted = 0;
+  #asking = false;
   #open = true;
 
   /** `onReplan` is called when something may be due again at once, as after a recorded stretch or an edit. */
@@ -49,7 +51,7 @@ export class Pipeline {
     this.#onReplan = onReplan;
     this.#intake = new Intake(context, actions, peers);
     this.#claimer = new Claimer(context);
-    this.#settler = new Settler(context);
+    this.#settler = new Settler(context, () => this.busy);
     this.room = new WaitingRoom(clock, concurrency, wake);
     this.executor = new Executor(actions, clock, CLAIM_SIZE, {
       onHungry: wake,
@@ -61,6 +63,11 @@ export class Pipeline {
       },
     });
     this.#claiming = new Loop(SECOND, context.complaints, () => this.#claimSome());
+  }
+
+  /** In a burst. Whatever can wait does, since what people feel is how late the last one starts. */
+  get busy(): boolean {
+    return this.#asking || this.executor.waiting > 0 || this.room.hasClaimable;
   }
 
   /** Takes in a batch from BullMQ. */
@@ -85,7 +92,7 @@ export class Pipeline {
 
   holdings(): Holdings {
     const running = [...this.executor.inHand].map(
-      ([id, { grant }]) => [id, grant.claimedAt + grant.ticket.request.timeout + OVERRUN] as const,
+      ([id, { grant }]) => [id, grant.claimedAt + grant.ticket.terms.timeout + OVERRUN] as const,
     );
     return {
       instance: this.#context.id,
@@ -116,7 +123,7 @@ export class Pipeline {
     }
     this.#settler.close();
     const unsaved =
-      this.#settler.size + [...this.executor.inHand.values()].filter(({ run }) => !run.lingering).length;
+      this.#settler.size + [...this.executor.inHand.values()].filter(({ lingered }) => !lingered).length;
     if (unsaved > 0)
       this.#context.log.error(
         `the outcomes of ${unsaved} occurrences did not reach Redis, and will read "lost"`,
@@ -129,7 +136,9 @@ export class Pipeline {
     if (tickets.length === 0 && probes.length === 0) return false;
     // The last occurrence may have ended here without Redis knowing yet.
     if (this.#settler.size > 0 && tickets.some(({ mayOverlap }) => mayOverlap)) await this.#settler.flush();
+    this.#asking = true;
     const { grants, again, others, confirmed } = await this.#claimer.claim(tickets);
+    this.#asking = false;
     for (const resolve of probes) resolve(confirmed);
     this.executor.accept(grants);
     this.#accepted = this.#claimer.sequence;
@@ -140,9 +149,12 @@ export class Pipeline {
   }
 
   async #handBack(tickets: Ticket[]): Promise<void> {
-    for (const pool of new Set(tickets.map(({ request }) => request.pool))) {
-      const members = tickets.filter(({ request }) => request.pool === pool).map(({ member }) => member);
-      await handBack(this.#context.store, pool, members);
+    for (const [pool, group] of groupBy(tickets, ({ terms }) => terms.pool)) {
+      await handBack(
+        this.#context.store,
+        pool,
+        group.map(({ member }) => member),
+      );
     }
   }
 }

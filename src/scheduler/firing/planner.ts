@@ -3,10 +3,13 @@ import { codeOf, messageOf, Refusal } from '../../model/refusal.ts';
 import { within } from '../../process/deadline.ts';
 import { Loop } from '../../process/loop.ts';
 import { BatchQueue } from '../../store/batches.ts';
-import { type Batch, planBatches } from '../../store/due.ts';
+import { planBatches } from '../../store/due.ts';
 import type { Context } from './context.ts';
+import type { Pipeline } from './pipeline.ts';
 
-const PLAN = { lookahead: 5 * SECOND, size: 250, most: 8 };
+const PLAN = { size: 250, most: 8 };
+/** Long enough to have 100,000 ready by their instant. In a burst, only what is nearly due is planned. */
+const LOOKAHEAD = { idle: 5 * SECOND, busy: 300 };
 const INTERVAL = 200;
 
 /** Puts what falls due soon in one pool into BullMQ batches, and takes batches out. There is no leader. */
@@ -14,14 +17,18 @@ export class Planner {
   readonly #queue: BatchQueue;
   readonly #loop: Loop;
 
-  constructor({ store, complaints, log }: Context, pool: string, take: (batch: Batch) => Promise<void>) {
+  constructor({ store, complaints, log }: Context, pool: string, pipeline: Pipeline) {
     this.#queue = new BatchQueue(store, pool, {
-      take: (batch) => take(batch).catch(complaints.make),
+      take: (batch) => pipeline.take(pool, batch).catch(complaints.make),
       // Trouble with Redis itself is reported once, by the store; this would only repeat it in other words.
       onError: (error) => log.debug({ code: codeOf(error) }, `BullMQ: ${messageOf(error)}`),
     });
     this.#loop = new Loop(INTERVAL, complaints, async () => {
-      const batches = await planBatches(store, { pool, ...PLAN });
+      const batches = await planBatches(store, {
+        pool,
+        ...PLAN,
+        lookahead: pipeline.busy ? LOOKAHEAD.busy : LOOKAHEAD.idle,
+      });
       if (batches.length === 0) return false;
       await this.#queue.add(batches).catch((error: unknown) => {
         throw new Refusal(

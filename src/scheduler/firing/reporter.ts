@@ -16,7 +16,7 @@ export function startReporting({ id: instance, store, complaints }: Context, exe
     const reports: ProgressReport[] = [];
     for (const [id, execution] of executor.inHand) {
       const { run, startedAt = Infinity, grant } = execution;
-      if (startedAt > startedBy || (run.output.length === 0 && !run.report)) continue;
+      if (!run || startedAt > startedBy || (run.output.length === 0 && !run.report)) continue;
       const mark = run.report ? JSON.stringify(run.report()) : String(run.output.length);
       if (reported.get(execution) === mark) continue;
       reported.set(execution, mark);

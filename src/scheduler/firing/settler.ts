@@ -8,23 +8,27 @@ import { occurrenceOf } from './ticket.ts';
 
 const BATCH_SIZE = 500;
 const GATHER_FOR = 10;
+/** How long outcomes may wait for a burst to end. A crash meanwhile leaves them `lost`. */
+const MOST_DEFERRED = 2500;
 const TRY_AGAIN_AFTER = 250;
 
 interface Unsettled extends Settlement {
   grant: Grant;
+  announced: boolean;
 }
 
 /** Logs outcomes and writes them in batches. Each stays in memory until Redis has it. */
 export class Settler {
   readonly #context: Context;
   readonly #unsettled = new Set<Unsettled>();
-  #unannounced: Unsettled[] = [];
+  readonly #isBusy: () => boolean;
   #timer: NodeJS.Timeout | undefined;
   #writing = Promise.resolve();
   #closed = false;
 
-  constructor(context: Context) {
+  constructor(context: Context, isBusy: () => boolean) {
     this.#context = context;
+    this.#isBusy = isBusy;
   }
 
   get ids(): string[] {
@@ -35,14 +39,14 @@ export class Settler {
     return this.#unsettled.size;
   }
 
-  add({ grant, startedAt, run }: Execution, ending: Ending, lingers: boolean): void {
+  add({ grant, startedAt, lingered = false }: Execution, ending: Ending, lingers: boolean): void {
     const finishedAt = Math.max(this.#context.store.clock.now(), startedAt ?? 0);
     const tell =
       (grant.ticket.row.definition.alerts?.output &&
         [ending, ...(ending.steps ?? [])].some(({ output }) => output)) ||
       undefined;
     const settlement = {
-      id: grant.ticket.request.id,
+      id: grant.ticket.id,
       sequence: grant.sequence,
       startedAt,
       finishedAt,
@@ -50,26 +54,17 @@ export class Settler {
       lingers: lingers || undefined,
       tell,
       grant,
+      // The end of one that lingered was announced when it was stopped.
+      announced: lingered && !lingers,
     };
     this.#unsettled.add(settlement);
-    if (lingers || !run.lingering) this.#unannounced.push(settlement);
+
     this.#flushIn(GATHER_FOR);
   }
 
   /** Makes one attempt to write all that has ended so far. Never rejects. */
   flush(): Promise<void> {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
-    const { announcer, id: instance, complaints } = this.#context;
-    // Logged before they are written, so that even with Redis away no outcome goes unsaid.
-    for (const { grant, ending, startedAt, finishedAt } of this.#unannounced.splice(0)) {
-      announcer.announce(occurrenceOf(grant.ticket, ending, { startedAt, finishedAt, instance }));
-    }
-    this.#writing = this.#writing
-      .then(() => this.#write())
-      .catch(complaints.make)
-      .finally(() => this.#flushIn(TRY_AGAIN_AFTER));
-    return this.#writing;
+    return this.#flushWhile(() => true);
   }
 
   close(): void {
@@ -78,16 +73,58 @@ export class Settler {
   }
 
   #flushIn(delay: number): void {
-    if (this.#unsettled.size > 0 && !this.#closed) this.#timer ??= setTimeout(() => void this.flush(), delay);
+    if (this.#unsettled.size === 0 || this.#closed) return;
+    this.#timer ??= setTimeout(() => {
+      const overdue = this.#context.store.clock.now() - MOST_DEFERRED;
+      void this.#flushWhile(
+        ({ finishedAt }) =>
+          !this.#isBusy() || finishedAt < overdue || finishedAt > overdue + 2 * MOST_DEFERRED,
+      );
+    }, delay);
   }
 
-  async #write(): Promise<void> {
+  #flushWhile(isDue: (oldest: Unsettled) => boolean): Promise<void> {
+    this.#writing = this.#writing
+      .then(() => this.#write(isDue))
+      .then(
+        (allKnown) => this.#rest(allKnown ? GATHER_FOR : TRY_AGAIN_AFTER),
+        (error: unknown) => {
+          this.#context.complaints.make(error);
+          // Even with Redis away, no outcome goes unsaid.
+          this.#announce(this.#unsettled);
+          this.#rest(TRY_AGAIN_AFTER);
+        },
+      );
+    return this.#writing;
+  }
+
+  #rest(delay: number): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#flushIn(delay);
+  }
+
+  #announce(settlements: Iterable<Unsettled>): void {
+    const { announcer, id: instance } = this.#context;
+    for (const settlement of settlements) {
+      const { grant, ending, startedAt, finishedAt, announced } = settlement;
+      settlement.announced = true;
+      if (!announced)
+        announcer.announce(occurrenceOf(grant.ticket, ending, { startedAt, finishedAt, instance }));
+    }
+  }
+
+  /** Returns whether the store knew every claim. */
+  async #write(isDue: (oldest: Unsettled) => boolean): Promise<boolean> {
     const { store, id: instance } = this.#context;
-    const all = [...this.#unsettled];
+    const [oldest] = this.#unsettled;
+    const all = oldest && isDue(oldest) ? [...this.#unsettled] : [];
     const forgotten: Unsettled[] = [];
-    for (let first = 0; first < all.length; first += BATCH_SIZE) {
+    for (let first = 0; first < all.length && isDue(all[first]!); first += BATCH_SIZE) {
       const batch = all.slice(first, first + BATCH_SIZE);
-      const unknown = new Set(await settleOccurrences(store, instance, batch));
+      const settling = settleOccurrences(store, instance, batch);
+      this.#announce(batch);
+      const unknown = new Set(await settling);
       for (const settlement of batch) {
         // That this instance did not start it says nothing of whether another did, so `lost` stands.
         if (unknown.has(settlement.id) && settlement.startedAt !== undefined) forgotten.push(settlement);
@@ -99,5 +136,6 @@ export class Settler {
         if (!(await restoreForgotten(this.#context, settlement.grant))) this.#unsettled.delete(settlement);
       }),
     );
+    return forgotten.length === 0;
   }
 }

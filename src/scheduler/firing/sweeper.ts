@@ -16,7 +16,7 @@ export function startSweeping(context: Context, pipeline: Pipeline, onReplan: ()
 
   const overdue = new Loop(OVERDUE_INTERVAL, complaints, async () => {
     // In a burst much is overdue and none of it is lost.
-    if (pipeline.room.hasClaimable) return;
+    if (pipeline.busy) return;
     for (const [pool, members] of await findOverdue(store, { ...OVERDUE, round: round++ })) {
       await pipeline.closeOverdue(pool, members);
     }

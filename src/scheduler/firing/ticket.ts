@@ -1,7 +1,8 @@
+import { LRUCache } from 'lru-cache';
 import { type Action, type Target, targetOf } from '../../actions/kinds.ts';
 import { parseDuration } from '../../model/duration.ts';
 import { type Ending, type Occurrence, toIso, type Verdict } from '../../model/occurrence.ts';
-import type { ClaimRequest } from '../../store/claim.ts';
+import type { Terms } from '../../store/claim.ts';
 import { encodeEnding, type StoredRecord } from '../../store/format/record.ts';
 import type { ScheduleRow, StoredSchedule } from '../../store/format/schedule.ts';
 import { encodeStep, type Step } from '../../store/format/step.ts';
@@ -9,43 +10,56 @@ import { changed, decide, type Moment, tooLate } from '../decide.ts';
 
 /** Something to claim when it falls due, worked out beforehand so that the instant itself costs little. */
 export interface Ticket {
+  id: string;
+  name: string;
   /** Its member in the due set. */
   member: string;
   row: ScheduleRow;
-  request: ClaimRequest;
+  terms: Terms;
   scheduledFor: number;
   /** What the action would occupy. Absent when there is a verdict, since recording needs no room. */
   target?: Target;
   verdict?: Verdict;
-  step?: Step;
+  /** The instants that its verdict covers. */
+  stretch?: Step;
   manual?: StoredRecord;
   /** The last occurrence was unfinished when this was loaded. */
   mayOverlap: boolean;
 }
 
+/** Equal terms become one object, by which a claim groups its tickets. */
+const knownTerms = new LRUCache<string, Terms>({
+  max: 2000,
+  memoMethod: (json): Terms => JSON.parse(json) as Terms,
+});
+
 export function scheduledTicket({ row, state }: StoredSchedule, moment: Moment): Ticket {
   const { name, pool, timeout, overlap } = row.definition;
   const { step, dueAt, closesAt, jitter } = decide(row, state.cursor!, moment);
-  const request = Object.assign(encodeStep(row, step), {
+  const exclusive = overlap === 'skip';
+  const nextDueAt = step.next && step.next.at + jitter;
+  const conditions = {
     version: state.version,
     pool,
     dueAt,
     closesAt,
     timeout: parseDuration(timeout),
-    nextDueAt: step.next && step.next.at + jitter,
-    exclusive: overlap === 'skip',
-  });
+    nextDueAt,
+    exclusive,
+  };
+  const terms = knownTerms.memo(JSON.stringify(Object.assign(encodeStep(row, step), conditions)));
   const { verdict } = step;
-  const mayOverlap = request.exclusive && state.open > 0;
   return {
+    id: name + terms.suffix,
+    name,
     member: name,
     row,
-    request,
+    terms,
     scheduledFor: step.from,
     target: occupied(row, verdict),
     verdict,
-    step,
-    mayOverlap,
+    stretch: verdict && step,
+    mayOverlap: exclusive && state.open > 0,
   };
 }
 
@@ -64,12 +78,13 @@ export function manualTicket(
   else if (window.closesAt <= moment.now) verdict = tooLate(moment.whyMissed(row, window));
   const ending = verdict && encodeEnding(verdict);
   return {
+    id,
+    name,
     member: id,
     row,
-    request: {
+    terms: {
       manual: true,
-      id,
-      name,
+      suffix: id.slice(name.length),
       ending,
       version: state.version,
       pool,
@@ -86,18 +101,18 @@ export function manualTicket(
 
 /** The record that a ticket became, as far as this instance knows it. */
 export function occurrenceOf(
-  { request, row, step, manual, scheduledFor }: Ticket,
+  { id, name, row, stretch, manual, scheduledFor }: Ticket,
   { outcome, failure, result, output, steps }: Ending,
   run: { startedAt?: number; finishedAt: number; instance?: string },
 ): Occurrence {
   const occurrence: Occurrence = {
-    id: request.id,
-    schedule: request.name,
+    id,
+    schedule: name,
     revision: row.revision,
     trigger: 'schedule',
-    count: step ? step.count : 1,
+    count: stretch ? stretch.count : 1,
     scheduledFor: toIso(scheduledFor),
-    through: step && step.count !== 1 ? toIso(step.through) : undefined,
+    through: stretch && stretch.count !== 1 ? toIso(stretch.through) : undefined,
     startedAt: run.startedAt === undefined ? undefined : toIso(run.startedAt),
     finishedAt: toIso(run.finishedAt),
     instance: run.instance,

@@ -10,6 +10,8 @@ const VERDICTS: Target = { name: '', most: Infinity };
 interface Lane {
   target: Target;
   tickets: Set<Ticket>;
+  /** Kept from turn to turn: a new one would step over every ticket taken so far. */
+  front: Iterator<Ticket, undefined>;
 }
 
 /** Holds tickets until they are due and there is room to start them. Nothing in it is claimed. */
@@ -56,8 +58,8 @@ export class WaitingRoom {
       const older = this.#tickets.get(ticket.member);
       if (older) this.#leaveLane(older);
       this.#tickets.set(ticket.member, ticket);
-      if (ticket.request.dueAt <= now) this.#enterLane(ticket);
-      else this.#wait(ticket.request.dueAt).push(ticket);
+      if (ticket.terms.dueAt <= now) this.#enterLane(ticket);
+      else this.#wait(ticket.terms.dueAt).push(ticket);
     }
     if (this.hasDue) this.#onDue();
   }
@@ -68,15 +70,15 @@ export class WaitingRoom {
     const share = Math.ceil(most / this.#lanes.size);
     let turns = this.#lanes.size;
     for (const [name, lane] of this.#lanes) {
-      const { target, tickets } = lane;
+      const { target, tickets, front } = lane;
       if (turns-- === 0 || taken.length >= most) break;
       const full = taken.length + share;
-      for (const ticket of tickets) {
-        if (taken.length === full) break;
+      while (taken.length < full && tickets.size > 0) {
         if (!this.#hasRoom(target)) {
           this.fullAt = this.#clock.now();
           break;
         }
+        const ticket = front.next().value!;
         tickets.delete(ticket);
         this.#tickets.delete(ticket.member);
         this.#occupy(target, 1);
@@ -139,9 +141,9 @@ export class WaitingRoom {
 
   #enterLane(ticket: Ticket): void {
     const { target = VERDICTS } = ticket;
-    const lane = this.#lanes.get(target.name);
-    if (lane) lane.tickets.add(ticket);
-    else this.#lanes.set(target.name, { target, tickets: new Set([ticket]) });
+    if (this.#lanes.get(target.name)?.tickets.add(ticket)) return;
+    const tickets = new Set([ticket]);
+    this.#lanes.set(target.name, { target, tickets, front: tickets.values() });
   }
 
   #leaveLane(ticket: Ticket): void {

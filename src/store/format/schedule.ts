@@ -25,6 +25,7 @@ export interface ScheduleState {
   /** How many in a row did not succeed. */
   streak: number;
   health: Health | 'deleted';
+  /** The instant of the latest occurrence that succeeded. */
   succeededAt: number;
 }
 

@@ -10,8 +10,8 @@ export interface Step extends Stretch {
 }
 
 export interface EncodedStep {
-  id: string;
-  name: string;
+  /** What follows the schedule's name in the id. */
+  suffix: string;
   revision: number;
   tags?: string;
   cursor: number;
@@ -24,12 +24,10 @@ export interface EncodedStep {
 }
 
 export function encodeStep({ definition, revision }: ScheduleRow, step: Step): EncodedStep {
-  const { name, tags } = definition;
   const encoded: EncodedStep = {
-    id: scheduledId(name, step.from),
-    name,
+    suffix: scheduledId('', step.from),
     revision,
-    tags: tags.join(',') || undefined,
+    tags: definition.tags.join(',') || undefined,
     cursor: step.from,
     next: step.next?.at,
     wall: step.next?.wall,

@@ -20,9 +20,9 @@ local function finish(record, ending, finishedAt, count)
   local state = stateOf(record.name)
   if not state then return end
   local event = judge(record.name, state, ending.bearing, count or 1)
-  if event then toRaise[#toRaise + 1] = { event, record.id } end
-  if ending.tell then toRaise[#toRaise + 1] = { 'output', record.id } end
-  if ending.bearing == 'good' then state.succeededAt = math.max(state.succeededAt, finishedAt) end
+  if event then toRaise[#toRaise + 1] = { event, record.name .. record.suffix } end
+  if ending.tell then toRaise[#toRaise + 1] = { 'output', record.name .. record.suffix } end
+  if ending.bearing == 'good' then state.succeededAt = math.max(state.succeededAt, tonumber(record.at)) end
 end
 
 -- 'open' counts a schedule's unfinished occurrences, for the overlap rule.
@@ -45,16 +45,16 @@ local function latestRecord(name, state)
 end
 
 -- Records a stretch that does not run. One that continues the last record, for the same cause, joins it.
-local function pass(state, step, ending)
+local function pass(name, state, step, ending)
   local through, count = step.through or step.cursor, step.count or 1
-  local record = latestRecord(step.name, state)
+  local record = latestRecord(name, state)
   if record and record.kind == 'schedule/' .. ending.kind and record.detail == ending.detail and record.claim == ''
     and record.note == '' and record.revision == text[step.revision] and tonumber(record.at) == state.highest then
     local total = record.count + count
     record.count = (record.count == '0' or count == 0 or total > 10000) and '0' or text[total]
     record.at = stamp(through)
   else
-    record = newRecord(step, 'schedule/pending', through)
+    record = newRecord(name, step, 'schedule/pending', through)
     record.count = text[count]
   end
   advance(state, record, step)

@@ -47,17 +47,18 @@ local function judge(name, state, bearing, count)
 end
 
 -- A schedule waits in one of its pool's two sets: due, or planned once it is in a batch.
-local function requeue(member, pool, dueAt)
-  write('ZREM', 'planned:' .. pool, member)
-  if dueAt then write('ZADD', 'due:' .. pool, text[dueAt], member) else write('ZREM', 'due:' .. pool, member) end
+local function requeue(members, pool, dueAt)
+  writeMembers('planned:' .. pool, members)
+  writeMembers('due:' .. pool, members, dueAt and text[dueAt])
 end
 
 local function saveStates()
   for name, state in pairs(states) do
     if state and state.changed then
-      write('HSET', 'states', name, text[state.version] .. ' ' .. text[state.cursor] .. ' ' .. text[state.wall] .. ' '
+      state.line = state.line or text[state.version] .. ' ' .. text[state.cursor] .. ' ' .. text[state.wall] .. ' '
         .. text[state.highest] .. ' ' .. text[state.open] .. ' ' .. text[state.streak] .. ' ' .. state.health .. ' '
-        .. text[state.succeededAt])
+        .. text[state.succeededAt]
+      write('HSET', 'states', name, state.line)
       if state.health ~= state.listedAs then
         write('ZREM', 'catalog', 'health:' .. state.listedAs .. '\\t' .. name)
         if state.health ~= 'deleted' then write('ZADD', 'catalog', '0', 'health:' .. state.health .. '\\t' .. name) end

@@ -44,7 +44,7 @@ globalThis.Date = new Proxy(Date, {
 
 /** Takes a rule out of the scripts, to show that the harness notices. */
 const SABOTAGE = {
-  guard: [' or state.cursor ~= request.cursor', ''],
+  guard: [' or state.cursor ~= terms.cursor', ''],
   reset: ["setMeta('contested', '1')", ''],
 };
 
