@@ -26,7 +26,13 @@ export async function withRedis(work) {
   const scope = new Scope();
   try {
     const redis = await startRedis(scope, { args: SYNCED });
-    const memory = async () => Number(/used_memory:(\d+)/.exec(await redis.admin.info('memory'))[1]);
+    // By key, since used_memory also moves with the buffers of clients.
+    const memory = async () => {
+      const sizes = await redis.admin
+        .pipeline((await redis.admin.keys('*')).map((key) => ['memory', 'usage', key, 'samples', '0']))
+        .exec();
+      return sizes.reduce((sum, [, size]) => sum + size, 0);
+    };
     return await work(scope, { ...redis, memory });
   } finally {
     await scope.close();

@@ -33,6 +33,8 @@ need_for_tests() {
   need faketime faketime libfaketime libfaketime libfaketime
   need nats-server nats-server nats-server nats-server nats-server
   ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || install PostgreSQL postgresql postgresql-server postgresql postgresql
+  has chromium-browser || need chromium chromium chromium chromium chromium
+  need promtool prometheus golang-github-prometheus prometheus prometheus
   has valkey-server || install_valkey
 }
 

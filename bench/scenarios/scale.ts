@@ -82,7 +82,7 @@ export function schedules() {
       async () => !/aof_rewrite_in_progress:1/.test(await redis.admin.info('persistence')),
       120_000,
     );
-    const bytes = (await redis.memory()) / MILLION;
+    const bytes = Number(/used_memory:(\d+)/.exec(await redis.admin.info('memory'))[1]) / MILLION;
     return [
       `with 1,000: ${few}`,
       `with ${MILLION.toLocaleString('en')}: ${await idle(scope, redis)}; ${Math.round(bytes)} bytes of Redis each`,
@@ -139,7 +139,7 @@ export function history() {
     ];
     const queries = filters.map((query) => `/v1/occurrences?${query}`);
     const small = await pageTimes(scope, redis, queries);
-    await fire(10_000, MILLION);
+    await fire(9999, MILLION);
     return compare(queries, small, await pageTimes(scope, redis, queries));
   });
 }

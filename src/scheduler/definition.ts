@@ -16,15 +16,16 @@ import {
 import { LIMITS } from '../model/limits.ts';
 import { toIso } from '../model/occurrence.ts';
 import { type Definition, FIELD_DEFAULTS } from '../model/schedule.ts';
+import { readCron } from '../timing/cron.ts';
 import { parseInstant } from '../timing/instant.ts';
-import { timingOf } from '../timing/timing.ts';
+
 import { zoneNamed } from '../timing/zone.ts';
 import { alertRulesSchema } from './alert-rules.ts';
 
 export type Schedule = Definition<Action>;
 
 const YEAR = 366 * DAY;
-export const cronField = parsedText((cron) => timingOf({ cron, timezone: 'UTC', enabled: true }));
+export const cronField = parsedText(readCron);
 export const timezoneField = parsedText(zoneNamed);
 export const instantField = parsedText((text) => parseInstant(text, 'UTC'));
 
@@ -82,16 +83,15 @@ function requireOneTiming(fields: Fields, context: z.RefinementCtx): void {
 }
 
 /** Fills in what depends on other fields, and gives each value one spelling. */
-function complete({ action, ...fields }: Fields, context: z.RefinementCtx): Schedule {
+function complete(fields: Fields, context: z.RefinementCtx): Schedule {
   const refuse = (field: string, message: string): void =>
     context.addIssue({ code: 'custom', path: [field], message });
-  const schedule: Schedule = {
-    ...fields,
-    tags: [...new Set(fields.tags)],
-    timezone: zoneNamed(fields.timezone).name,
-    timeout: fields.timeout ?? kindOf(action).defaultTimeout,
-    action,
-  };
+  const { action, tags, timezone, timeout = kindOf(action).defaultTimeout } = fields;
+  const schedule: Schedule = Object.assign(fields, {
+    tags: [...new Set(tags)],
+    timezone: zoneNamed(timezone).name,
+    timeout,
+  });
   for (const key of ['at', 'startAt', 'endAt'] as const) {
     const text = fields[key];
     if (text === undefined) continue;

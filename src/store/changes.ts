@@ -1,5 +1,8 @@
+import { toIso } from '../model/occurrence.ts';
 import type { Page, PageQuery } from '../model/page.ts';
 import type { Change } from '../model/schedule.ts';
+import type { ScheduleRow } from './format/schedule.ts';
+import { loadSchedules } from './load.ts';
 import { scanPage } from './range.ts';
 import { defineScript } from './script.ts';
 import type { Store } from './store.ts';
@@ -18,8 +21,15 @@ const changes = defineScript<
   `,
 });
 
+/** A schedule that was never changed has no list, which saves a key for each: its row says all there is. */
+export function creationOf({ definition, revision, updatedBy, updatedAt }: ScheduleRow): Change {
+  return { type: 'created', revision, by: updatedBy, at: toIso(updatedAt), definition };
+}
+
 /** Newest first. */
-export function readChanges(store: Store, name: string, query: PageQuery): Promise<Page<Change>> {
+export async function readChanges(store: Store, name: string, query: PageQuery): Promise<Page<Change>> {
+  const [slot] = (await loadSchedules(store, [name])).slots;
+  if (slot?.row && slot.state?.version === 1) return { items: [creationOf(slot.row)], nextCursor: null };
   return scanPage(query, async (after, limit) => {
     const before = after === undefined ? undefined : Number.parseInt(after, 10) || 0;
     const [first, lines] = await store.run(changes, { name, before, limit });

@@ -1,6 +1,7 @@
 import { parseDuration } from '../model/duration.ts';
 import type { Change, Cursor } from '../model/schedule.ts';
 import { jitterOf } from '../timing/jitter.ts';
+import { creationOf } from './changes.ts';
 import type { ScheduleRow } from './format/schedule.ts';
 import { encodeStep, type Step } from './format/step.ts';
 import { termsOf } from './format/terms.ts';
@@ -60,30 +61,38 @@ const BODY = /* lua */ `
 
   local pools = {}
   for _, put in ipairs(input.puts) do
-    local name = put.name
-    local state = states[name] or parseState('0 0 0 ' .. meta.floor .. ' 0 0 deleted 0')
+    local name, plan = put.name, input.plans[put.plan]
+    local state = states[name] or { version = 0, cursor = 0, wall = 0, highest = meta.floor + 0, open = 0, streak = 0,
+      health = 'deleted', succeededAt = 0, changed = true }
     states[name] = state
-    if state.version ~= put.version then return 0 end
+    if state.version ~= plan.version then return 0 end
     state.version, state.changed = state.version + 1, true
     if state.health == 'deleted' then state.health, state.streak = 'healthy', 0 end
-    if put.retiming and not retime(name, state, put.retiming) then return 0 end
-    if put.deleted then state.health, toTrim[name] = 'deleted', true end
+    if plan.retiming and not retime(name, state, plan.retiming) then return 0 end
+    if plan.deleted then state.health = 'deleted' end
 
     write('HSET', 'schedules', name, put.row)
-    if put.oldPool then requeue({ name }, put.oldPool) end
-    requeue({ name }, put.pool, state.cursor > 0 and state.cursor + put.jitter)
-    pools[put.pool] = true
-    for _, term in ipairs(put.oldTerms) do write('ZREM', 'catalog', term .. '\\t' .. name) end
-    for _, term in ipairs(put.terms) do write('ZADD', 'catalog', '0', term .. '\\t' .. name) end
-    if put.policy then write('HSET', 'policies', name, put.policy) else write('HDEL', 'policies', name) end
-    if state.version > 1 then toTrim[name] = true end
+    if state.cursor > 0 then write('ZADD', 'due:' .. plan.pool, text[state.cursor + plan.jitter], name) end
+    pools[plan.pool] = true
+    for term in put.terms:gmatch('[^\\t]+') do write('ZADD', 'catalog', '0', term .. '\\t' .. name) end
+    if plan.policy then write('HSET', 'policies', name, plan.policy) end
+
+    -- What the name had before. Removals are flushed first, so what it keeps is written again above.
+    if plan.oldPool then
+      requeue({ name }, plan.oldPool)
+      for term in put.oldTerms:gmatch('[^\\t]+') do write('ZREM', 'catalog', term .. '\\t' .. name) end
+      write('HDEL', 'policies', name)
+      toTrim[name] = true
+    end
     write('HDEL', 'unreadable', name)
   end
 
   commit()
   for pool in pairs(pools) do call('SADD', 'pools', pool) end
   for _, put in ipairs(input.puts) do
-    if call('RPUSH', 'changes:' .. put.name, put.change) > ${CHANGES_KEPT} then call('LPOP', 'changes:' .. put.name) end
+    if put.changes and call('RPUSH', 'changes:' .. put.name, unpack(put.changes)) > ${CHANGES_KEPT} then
+      call('LPOP', 'changes:' .. put.name)
+    end
   end
   return 1
 `;
@@ -97,35 +106,56 @@ const [grow, shrink] = [define('write'), define('upkeep')];
 export async function putSchedules(store: Store, puts: Put[], validThrough: number): Promise<boolean> {
   // Pausing and deleting must work in a full Redis.
   const script = puts.some(({ change }) => change.definition) ? grow : shrink;
-  return (await store.run(script, { validThrough, puts: puts.map(encodePut) })) === 1;
+  // Most of what is said of one schedule is said of many, and then travels once.
+  const plans = new Map<string, number>();
+  const encoded = puts.map((put) => {
+    const plan = JSON.stringify(planOf(put));
+    if (!plans.has(plan)) plans.set(plan, plans.size + 1);
+    return encodePut(put, plans.get(plan)!);
+  });
+  const input = {
+    validThrough,
+    puts: encoded,
+    plans: [...plans.keys()].map((plan): unknown => JSON.parse(plan)),
+  };
+  return (await store.run(script, input)) === 1;
 }
 
-function encodePut({ before, row, change, retiming }: Put): object {
-  const { name, pool, retention, alerts } = row.definition;
+function planOf({ before, row, retiming }: Put): object {
+  const { pool, retention, alerts } = row.definition;
   const policy = [
     retention?.age && parseDuration(retention.age),
     retention?.count,
     alerts?.after,
     row.deletedAt,
   ];
-  const [oldTerms, terms] = [termsOf(before.row), termsOf(row)];
-  const oldPool = before.row?.definition.pool;
   return {
-    name,
     version: before.state?.version ?? 0,
-    row: JSON.stringify(row),
-    change: JSON.stringify(change),
     deleted: row.deletedAt !== undefined,
     pool,
-    oldPool: oldPool === pool ? undefined : oldPool,
+    oldPool: before.row?.definition.pool ?? (before.state && pool),
     jitter: jitterOf(row.definition),
-    oldTerms: oldTerms.filter((term) => !terms.includes(term)),
-    terms: terms.filter((term) => !oldTerms.includes(term)),
     policy: policy.some(Boolean) ? policy.join(' ') : undefined,
     retiming: retiming && {
-      ...retiming,
+      candidates: retiming.candidates,
+      complete: retiming.complete,
       overdue: retiming.overdue.map((step) => encodeStep(before.row ?? row, step)),
       unreached: retiming.unreached && encodeStep(row, retiming.unreached),
     },
+  };
+}
+
+function encodePut({ before, row, change }: Put, plan: number): object {
+  const [oldTerms, terms] = [termsOf(before.row), termsOf(row)];
+  const without = (all: string[], others: string[]): string =>
+    all.filter((term) => !others.includes(term)).join('\t');
+  const earlier = before.row && before.state?.version === 1 ? [creationOf(before.row)] : [];
+  return {
+    name: before.name,
+    plan,
+    row: JSON.stringify(row),
+    terms: without(terms, oldTerms),
+    oldTerms: before.row || before.state ? without(oldTerms, terms) : undefined,
+    changes: before.state && [...earlier, change].map((each) => JSON.stringify(each)),
   };
 }

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { Refusal } from '../model/refusal.ts';
 
 export interface Field {
@@ -32,6 +33,16 @@ const RANGE = /^(?:\*|(\w+)(?:-(\w+))?)(?:\/(\d+))?$/;
 
 /** Expands one field of a cron expression into the values that it matches. */
 export function parseField(text: string, field: Field): FieldValues {
+  return parsed.memo(`${field.label} ${text}`, { context: { text, field } });
+}
+
+// Expressions that differ still share most of their fields, such as "*".
+const parsed = new LRUCache<string, FieldValues, { text: string; field: Field }>({
+  max: 5000,
+  memoMethod: (_key, _stale, { context }): FieldValues => expand(context.text, context.field),
+});
+
+function expand(text: string, field: Field): FieldValues {
   const values = new Set<number>();
   const specials: string[] = [];
   for (const item of text.split(',')) {

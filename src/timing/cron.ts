@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { DAY } from '../model/duration.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { Cursor } from '../model/schedule.ts';
@@ -8,13 +9,29 @@ import type { Zone } from './zone.ts';
 /** Gives the first instant later than a cursor, or nothing when the timing has ended. */
 export type Timing = (after: Cursor) => Cursor | undefined;
 
-export function cronTiming(expression: string, zone: Zone): Timing {
-  const cron = parseCron(expression);
-  const match = wallClockMatcher(cron);
-  if (match(DAY) === undefined) {
-    throw new Refusal('invalid', `"${expression}" can never fire: no date has that day in that month`);
+interface ReadCron {
+  match: WallClockMatcher;
+  fixedTime: boolean;
+}
+
+const known = new LRUCache<string, ReadCron>({ max: 10_000 });
+
+/** Refuses an expression that is not valid, or that can never fire. */
+export function readCron(expression: string): ReadCron {
+  let read = known.get(expression);
+  if (!read) {
+    const cron = parseCron(expression);
+    read = { match: wallClockMatcher(cron), fixedTime: cron.fixedTime };
+    if (read.match(DAY) === undefined)
+      throw new Refusal('invalid', `"${expression}" can never fire: no date has that day in that month`);
+    known.set(expression, read);
   }
-  return cron.fixedTime ? fixedTime(match, zone) : realTime(match, zone);
+  return read;
+}
+
+export function cronTiming(expression: string, zone: Zone): Timing {
+  const read = readCron(expression);
+  return (read.fixedTime ? fixedTime : realTime)(read.match, zone);
 }
 
 /** Each matching wall-clock time fires once, when the clocks first reach it. */

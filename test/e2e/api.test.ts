@@ -20,10 +20,10 @@ for (const role of ROLES) {
 const names = (items) => items.map(({ name, schedule }) => name ?? schedule);
 
 describe('tokens and roles', () => {
-  const OPERATIONS = /\/(run|pause|resume|cancel|note)$/;
+  const OPERATIONS = /\/(run|pause|resume|cancel|note|test)$/;
 
   test.for(ROUTES)('$method $path', async ({ method, path }) => {
-    const viewable = method === 'get' && !path.includes('tokens');
+    const viewable = (method === 'get' && !/tokens|secret/.test(path)) || path.endsWith('sign-in-links');
     const needed = viewable ? 'viewer' : OPERATIONS.test(path) ? 'operator' : 'admin';
     const statusFor = async (headers) =>
       (await cronce.request(method.toUpperCase(), path.replace(/\{\w+\}/, 'absent'), undefined, headers))
@@ -31,7 +31,7 @@ describe('tokens and roles', () => {
     expect(await statusFor({ authorization: '' })).toBe(401);
     expect(await statusFor({ authorization: 'Bearer wrong' })).toBe(401);
     for (const role of ROLES) {
-      expect(permits(role, needed) ? [200, 400, 404] : [403]).toContain(await statusFor(bearer[role]));
+      expect(permits(role, needed) ? [200, 201, 400, 404] : [403]).toContain(await statusFor(bearer[role]));
     }
   });
 

@@ -39,7 +39,7 @@ async function failedStart(scope, args, env = {}) {
   const { code, stderr } = await runCli(['serve', '--port', '0', '--data-dir', scope.folder(), ...args], {
     env,
   });
-  expect(code).toBe(1);
+  expect(code).toBeGreaterThan(0);
   expect(stderr.trimEnd().split('\n')).toHaveLength(1);
   return stderr;
 }

@@ -28,7 +28,7 @@ export async function importCrontab(path: string, options: ImportOptions): Promi
   const place = ({ line, text }: Remark): string => `${path === '-' ? 'line ' : `${path}:`}${line}: ${text}`;
 
   const parsed = parseCrontab(await readText(path));
-  const misread = wrongFormat(parsed.jobs, options.system === true);
+  const misread = options.user ? [] : wrongFormat(parsed.jobs, options.system === true);
   if (misread.length > 0) throw new Refusal('invalid', misread.slice(0, 20).map(place).join('\n'));
   const { imported, remarks } = convertJobs(parsed.jobs, settings);
   const all = [...parsed.remarks, ...remarks].toSorted((a, b) => a.line - b.line);

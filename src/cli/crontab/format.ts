@@ -46,11 +46,17 @@ export function wrongFormat(jobs: Job[], system: boolean): Remark[] {
         },
       ];
     }
-    if (!system && second && users.has(first) && (first === 'root' || !isProgram(first))) {
+    if (
+      !system &&
+      second &&
+      !second.startsWith('-') &&
+      users.has(first) &&
+      (first === 'root' || !isProgram(first))
+    ) {
       return [
         {
           line,
-          text: `"${first}" looks like a user, not a command; for a crontab with a user column, add --system`,
+          text: `"${first}" looks like a user, not a command; for a crontab with a user column, add --system, and otherwise say whose it is with --user`,
         },
       ];
     }

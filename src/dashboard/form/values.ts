@@ -29,12 +29,21 @@ export const TIMINGS = ['cron', 'every', 'at'] as const;
 export function valuesOf(schedule: ScheduleView): Values {
   const { name, description, tags, timezone, action } = schedule;
   const timingKind = TIMINGS.find((kind) => schedule[kind] !== undefined)!;
+  // A one-line input would drop a description's line ends.
+  const inputs = [
+    'name',
+    'tags',
+    'timezone',
+    'action',
+    timingKind,
+    ...(/^\s|\s$|[\r\n]/.test(description ?? '') ? [] : ['description']),
+  ];
   const more = Object.entries(withoutDefaults(definitionIn(schedule))).filter(
-    ([field]) => !['name', 'description', 'tags', 'timezone', 'action', timingKind].includes(field),
+    ([field]) => !inputs.includes(field),
   );
   const values = {
     name,
-    description,
+    description: inputs.includes('description') ? description : undefined,
     tags: tags.join(' '),
     timingKind,
     timing: schedule[timingKind],
@@ -71,7 +80,7 @@ export function scheduleFrom(values: Values): Record<string, unknown> {
   const schedule = {
     ...(more as object),
     name: values.name?.trim(),
-    description: values.description?.trim() || undefined,
+    ...(values.description?.trim() && { description: values.description.trim() }),
     tags: values.tags?.split(/[\s,]+/).filter(Boolean),
     ...timingFrom(values),
     action: actionFrom(values, errors),

@@ -93,7 +93,7 @@ export function Trend({ title, occurrences, measure, zone }: TrendProps): Markup
         <svg
           class="chart"
           height="124"
-          role="img"
+          role="group"
           aria-label={`${title} of the last ${amount(points.length, 'run')}: ${summary}`}
         >
           <line class="faint" x1="0" x2="100%" y1="18.5" y2="18.5" />

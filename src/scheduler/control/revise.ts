@@ -32,6 +32,7 @@ export class Draft {
       source,
       createdAt: before.row?.createdAt ?? this.now,
       updatedAt: this.now,
+      updatedBy: this.#by,
       // A pause is state, not definition: no edit lifts it.
       pause: before.row?.pause,
     };

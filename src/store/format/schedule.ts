@@ -8,6 +8,7 @@ export interface ScheduleRow {
   /** When the name was first registered; a re-creation keeps it. */
   createdAt: number;
   updatedAt: number;
+  updatedBy: string;
   pause?: Pause;
   deletedAt?: number;
 }

@@ -9,8 +9,11 @@ export function wordsOf(text: string): string[] {
 
 /** The words by which a search finds a schedule, in index order. */
 export function searchWords({ definition }: ScheduleRow): string[] {
-  const described = wordsOf(definition.description ?? '').slice(0, MOST_DESCRIPTION_WORDS);
-  return [...new Set([...wordsOf(definition.name), ...described])];
+  const { name, description } = definition;
+  const words = description
+    ? wordsOf(name).concat(wordsOf(description).slice(0, MOST_DESCRIPTION_WORDS))
+    : wordsOf(name);
+  return words.filter((word, index) => words.indexOf(word) === index);
 }
 
 /** What a schedule is listed under in `catalog`, whose members are a term, a tab and a name. Scripts add its health. */

@@ -60,7 +60,7 @@ local function saveStates()
         .. text[state.succeededAt]
       write('HSET', 'states', name, state.line)
       if state.health ~= state.listedAs then
-        write('ZREM', 'catalog', 'health:' .. state.listedAs .. '\\t' .. name)
+        if state.listedAs then write('ZREM', 'catalog', 'health:' .. state.listedAs .. '\\t' .. name) end
         if state.health ~= 'deleted' then write('ZADD', 'catalog', '0', 'health:' .. state.health .. '\\t' .. name) end
       end
     end

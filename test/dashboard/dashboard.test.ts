@@ -1,0 +1,289 @@
+import axe from 'axe-core';
+import { describe, expect } from 'vitest';
+import { PAGES } from '../../src/dashboard/dashboard.tsx';
+import { permits, ROLES } from '../../src/model/token.ts';
+import { startBrowser } from '../support/browser.ts';
+import { command, http, NEVER, startCronce, TOKEN } from '../support/cronce.ts';
+import { startReceiver } from '../support/receiver.ts';
+import { fileScope, test } from '../support/test.ts';
+import { eventually } from '../support/wait.ts';
+
+const HOSTILE = '<img src=x onerror="document.title=1">';
+const shared = fileScope();
+const [browser, receiver, cronce] = await Promise.all([
+  startBrowser(shared),
+  startReceiver(shared),
+  startCronce(shared),
+]);
+const tokens = {};
+for (const role of ROLES)
+  tokens[role] = (await cronce.post('/v1/tokens', { name: `the-${role}`, role })).token;
+
+/** A signed-in page. Whatever it logs as an error, or loads from elsewhere, fails the test. */
+async function open(scope, path = '', { role = 'admin', server = cronce, ...options } = {}) {
+  const context = await browser.newContext({ timezoneId: 'Asia/Tokyo', ...options });
+  const page = await context.newPage();
+  const faults = [];
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on(
+    'console',
+    (message) =>
+      message.type() === 'error' && !message.text().includes('Failed to load') && faults.push(message.text()),
+  );
+  page.on(
+    'request',
+    (request) => request.url().startsWith('http://127.0.0.1:') || faults.push(request.url()),
+  );
+  scope.defer(async () => (await context.close(), expect(faults).toEqual([])));
+  await page.goto(`${server.url}/${path}`);
+  await page.getByLabel('Token').fill(server === cronce ? tokens[role] : TOKEN);
+  await page.keyboard.press('Enter');
+  await page.getByRole('button', { name: 'Sign out' }).waitFor();
+  return page;
+}
+
+const sees = (page, text) => page.getByText(text).first().waitFor();
+const press = (page, name) => page.getByRole('button', { name, exact: true }).click();
+
+describe('signing in', () => {
+  test('the printed link signs in once, with a cookie that holds no token', async () => {
+    const link = /dashboard: +(\S+)/.exec(
+      cronce
+        .logs()
+        .map(({ msg }) => msg)
+        .join('\n'),
+    )[1];
+    const cookie = (await fetch(link, { redirect: 'manual' })).headers.get('set-cookie');
+    expect(cookie).toMatch(/HttpOnly.*SameSite=Lax/);
+    expect(cookie).not.toContain(TOKEN);
+    const headers = { cookie: cookie.split(';')[0] };
+    expect((await fetch(cronce.url, { headers, redirect: 'manual' })).status).toBe(200);
+    expect((await fetch(`${cronce.url}/v1/status`, { headers })).status).toBe(401);
+    expect((await fetch(link)).status).toBe(401);
+  });
+
+  async function sessionOf(token, next = '') {
+    const body = new URLSearchParams({ token, next });
+    const { headers } = await fetch(`${cronce.url}/sign-in`, {
+      method: 'POST',
+      body,
+      headers: { origin: cronce.url },
+      redirect: 'manual',
+    });
+    return { cookie: headers.get('set-cookie').split(';')[0], location: headers.get('location') };
+  }
+
+  test('it leads to no other site, and a session ends when its token is revoked', async () => {
+    const { token } = await cronce.post('/v1/tokens', { name: 'leaver', role: 'viewer' });
+    for (const next of ['/other.example', '\\other.example'])
+      expect((await sessionOf(token, next)).location).toBe('/');
+    const { cookie } = await sessionOf(token);
+    await cronce.call('DELETE', '/v1/tokens/leaver');
+    expect((await fetch(cronce.url, { headers: { cookie }, redirect: 'manual' })).status).toBe(303);
+  });
+
+  test.for(PAGES.map(([method, path]) => [method, path]))(
+    '%s %s keeps to its role, and takes no form from another origin',
+    async ([method, path]) => {
+      const needed = /new|edit|delete/.test(path)
+        ? 'admin'
+        : method === 'post' || path.endsWith('/run')
+          ? 'operator'
+          : 'viewer';
+      const statusFor = async (headers) =>
+        (
+          await fetch(cronce.url + path.replace(':target', 'absent'), {
+            method,
+            redirect: 'manual',
+            headers: { origin: cronce.url, ...headers },
+          })
+        ).status;
+      expect(await statusFor({})).toBe(303);
+      for (const role of ROLES) {
+        const { cookie } = await sessionOf(tokens[role]);
+        expect(permits(role, needed) ? [200, 400, 404] : [403]).toContain(await statusFor({ cookie }));
+        const crossed = await statusFor({
+          cookie,
+          origin: 'http://127.0.0.1:1',
+          'sec-fetch-site': 'same-site',
+        });
+        expect(crossed === 403).toBe(method === 'post' || !permits(role, needed));
+      }
+    },
+  );
+});
+
+describe('in Chromium', () => {
+  test('an empty store says what to do, and the form previews, marks errors by field, creates and edits', async ({
+    scope,
+  }) => {
+    const server = await startCronce(scope);
+    const page = await open(scope, '', { server });
+    await page.getByRole('link', { name: 'Create your first schedule' }).click();
+    await page.getByLabel('Timing').fill('30 2 * * MON');
+    await page.getByLabel('Time zone').fill('Europe/London');
+    await sees(page, 'At 02:30, only on Monday (Europe/London)');
+    await sees(page, 'your time');
+    await page.getByLabel('Timing').fill('30 25 * * *');
+    await sees(page, 'must be 0-23');
+
+    await page.getByLabel('Name').fill('report');
+    await page.getByLabel('URL').fill('billing.example');
+    await press(page, 'Create');
+    await sees(page, 'Nothing was saved');
+    expect(await page.locator('[aria-invalid]').evaluateAll((inputs) => inputs.map(({ id }) => id))).toEqual([
+      'timing',
+      'url',
+    ]);
+    await page.getByLabel('Timing').fill('30 2 * * *');
+    await page.getByLabel('URL').fill(receiver.url);
+    await page.getByLabel('Headers').fill('X-Team: eu\nX-Day: {{scheduledDate}}');
+    await page.getByLabel('Further fields').fill('timeout: 10m');
+    await press(page, 'Create');
+    await page.getByRole('link', { name: 'Edit' }).click();
+    await page.getByLabel('Description').fill('Closes the day');
+    await press(page, 'Save');
+    await sees(page, 'not set → "Closes the day"');
+    expect(await server.get('/v1/schedules/report')).toMatchObject({
+      revision: 2,
+      timeout: '10m',
+      action: { headers: { 'X-Team': 'eu', 'X-Day': '{{scheduledDate}}' } },
+    });
+  });
+
+  test.for([
+    [http(receiver.url, { json: { n: '007' }, auth: { type: 'bearer', token: 't' } }), {}],
+    [
+      http(receiver.url, { body: '\nline\r\n' }),
+      { description: 'two\nlines', classify: { 404: 'succeeded' } },
+    ],
+    [command(['echo', 'a b']), { enabled: false, tags: ['a', 'b'], alerts: { after: 2 } }],
+    [command('echo one\necho two\n'), { startAt: '2027-01-01' }],
+  ])('saving the form untouched changes nothing (%#)', async ([action, fields], { scope }) => {
+    const { revision } = await cronce.put('untouched', { ...NEVER, action, ...fields });
+    const page = await open(scope, 'schedules/untouched/edit');
+    await press(page, 'Save');
+    await sees(page, 'Changes');
+    expect((await cronce.get('/v1/schedules/untouched')).revision).toBe(revision);
+  });
+
+  test("an edit does not overwrite someone else's", async ({ scope }) => {
+    await cronce.put('contested', { ...NEVER, action: command('true') });
+    const page = await open(scope, 'schedules/contested/edit');
+    await cronce.put('contested', { ...NEVER, action: command('false') });
+    await press(page, 'Save');
+    await sees(page, 'someone else has changed');
+    expect((await cronce.get('/v1/schedules/contested')).action.command).toBe('false');
+  });
+
+  test('the overview updates live, puts trouble first, keeps an open form, and keeps filters in the URL', async ({
+    scope,
+  }) => {
+    await cronce.put('ledger', { ...NEVER, tags: ['money'], action: http(`${receiver.url}/status/503`) });
+    const page = await open(scope);
+    await press(page, 'Pause ledger');
+    await page.locator(':popover-open').getByLabel('Why').fill('incident');
+    await cronce.run('ledger');
+    await page.getByLabel('Needs attention').getByText('answered 503').waitFor();
+    await press(page, 'Pause it');
+    await sees(page, 'Paused by the-admin');
+    expect((await cronce.get('/v1/schedules/ledger')).paused.note).toBe('incident');
+
+    await page.goto(cronce.url);
+    await page.getByRole('link', { name: '#money' }).click();
+    await page.getByLabel('Search schedules').fill('led');
+    await page.keyboard.press('Enter');
+    await page.waitForURL(/\?search=led&tag=money$/);
+    expect(await page.locator('tbody tr').count()).toBe(1);
+  });
+
+  test('an occurrence is followed, cancelled, noted, and run for its date after the risk is accepted', async ({
+    scope,
+  }) => {
+    await cronce.put('export', {
+      ...NEVER,
+      description: HOSTILE,
+      action: command(['sh', '-c', 'echo "$0"; sleep 600', HOSTILE]),
+    });
+    const page = await open(scope, 'schedules/export', { role: 'operator' });
+    await press(page, 'Run export now');
+    await press(page, 'Run it');
+    await page.locator('pre').getByText(HOSTILE).waitFor();
+    await press(page, 'Cancel it');
+    await sees(page, 'It was cancelled: cancelled by the-operator.');
+    await sees(page, 'It may have taken effect');
+    await page.getByLabel('Note').fill(HOSTILE);
+    await press(page, 'Save note');
+    await page.getByRole('link', { name: 'Run for this date' }).click();
+    await sees(page, 'The work could be done twice');
+    await page.getByLabel('I have checked').check();
+    await press(page, 'Run it');
+    await press(page, 'Cancel it');
+    const [original, rerun] = await cronce.recorded('export', 'cancelled', 2);
+    expect([original.note.text, rerun.for]).toEqual([HOSTILE, original.id]);
+    await page.goto(`${cronce.url}/schedules/export`);
+    expect(await page.locator('main img').count()).toBe(0);
+  });
+
+  test('a viewer is offered nothing to press, and sees no credential', async ({ scope }) => {
+    await cronce.put('guarded', { ...NEVER, action: http(`${receiver.url}/?token=first-credential`) });
+    await cronce.put('guarded', { ...NEVER, action: http(`${receiver.url}/?token=second-credential`) });
+    const page = await open(scope, 'schedules/guarded', { role: 'viewer' });
+    expect(await page.locator('main button').allTextContents()).toEqual(['Filter']);
+    expect(await page.content()).not.toContain('-credential');
+  });
+
+  test('it works by keyboard, and says so when it is out of date', async ({ scope }) => {
+    const server = await startCronce(scope);
+    await server.put('only', { ...NEVER, action: command('true') });
+    const page = await open(scope, 'schedules/only', { server });
+    for (const name of ['Run only now', 'Run it']) {
+      const focused = () =>
+        page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);
+      await eventually(async () => (await page.keyboard.press('Tab'), (await focused()) === name));
+      await page.keyboard.press('Enter');
+    }
+    await sees(page, 'It succeeded');
+    await server.stop('SIGTERM');
+    await sees(page, 'This page is out of date');
+  });
+
+  test.for([
+    ['a desktop', { viewport: { width: 1280, height: 800 }, colorScheme: 'light' }],
+    ['a phone in dark mode', { viewport: { width: 360, height: 740 }, colorScheme: 'dark' }],
+  ])('on %s every page fits, and passes the accessibility rules of axe', async ([, options], { scope }) => {
+    const failed = await cronce.perform(
+      {
+        type: 'steps',
+        steps: [
+          { name: 'one', action: command('seq 3') },
+          { name: 'two', action: command('exit 1') },
+        ],
+      },
+      { tags: ['x'], at: undefined, cron: '@hourly' },
+    );
+    const page = await open(scope, '', options);
+    for (const path of [
+      '',
+      'occurrences',
+      `schedules/${failed.schedule}`,
+      `occurrences/${failed.id}`,
+      `occurrences/${failed.id}/run`,
+      'new',
+      'schedules/absent',
+      'sign-in',
+    ]) {
+      await page.goto(`${cronce.url}/${path}`);
+      await page.evaluate(axe.source);
+      const { violations } = await page.evaluate(`axe.run({ runOnly: ['wcag2a', 'wcag2aa', 'wcag21aa'] })`);
+      expect(
+        violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+        path,
+      ).toEqual([]);
+      expect(
+        await page.evaluate(() => document.documentElement.scrollWidth - innerWidth),
+        path,
+      ).toBeLessThanOrEqual(0);
+    }
+  });
+});
