@@ -43,7 +43,7 @@ export async function withRedis(work) {
 export async function startChild(scope, name, args = []) {
   const child = fork(new URL(`children/${name}.js`, import.meta.url), args, { execArgv: [] });
   scope.defer(() => child.kill('SIGKILL'));
-  const next = (key, accept = (_) => true) =>
+  const next = (key, accept = (_value) => true) =>
     new Promise((resolve) => {
       const listener = (message) =>
         key in message && accept(message[key]) && (child.off('message', listener), resolve(message[key]));

@@ -29,6 +29,8 @@ need() { has "$1" || install "$@"; }
 
 need_for_tests() {
   need redis-server redis-server redis redis redis
+  need curl curl curl curl curl
+  need git git git git git
   need openssl openssl openssl openssl openssl
   need faketime faketime libfaketime libfaketime libfaketime
   need nats-server nats-server nats-server nats-server nats-server

@@ -1,25 +1,13 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect, headers, nkeys } from '@nats-io/transport-node';
 import { expect } from 'vitest';
 import { IDENTITY, openActions, row } from '../support/actions.ts';
 import { startCutter } from '../support/cutter.ts';
-import { freePort, startProcess } from '../support/process.ts';
+import { startNats } from '../support/nats.ts';
+import { freePort } from '../support/process.ts';
 import { fileScope, test } from '../support/test.ts';
 import { makeCertificate } from '../support/tls.ts';
 import { eventually } from '../support/wait.ts';
-
-async function startNats(scope, configuration) {
-  const [port, dir] = [await freePort(), scope.folder()];
-  writeFileSync(
-    join(dir, 'nats.conf'),
-    `listen: "127.0.0.1:${port}"\njetstream { store_dir: "${dir}" }\nmax_payload: 65536\n${configuration}`,
-  );
-  const { lines } = startProcess(scope, 'nats-server', ['-c', join(dir, 'nats.conf')]);
-  await eventually(() => lines.join().includes('Server is ready'));
-  return port;
-}
 
 const shared = fileScope();
 const nkey = nkeys.createUser();

@@ -75,7 +75,7 @@ test.for(Object.keys(SOURCES))(
       env,
       detached: true,
     });
-    scope.defer(() => process.kill(-server.child.pid, 'SIGKILL'));
+    scope.defer(() => process.kill(-Number(server.child.pid), 'SIGKILL'));
     const url = await eventually(() => /serving at (http:[^"]+)/.exec(server.lines.join())[1]);
     expect(await run(app, 'npx', 'cronce', 'status', '--data-dir', 'data')).toContain('is firing');
     for (const asset of ['style.css', 'live.js', 'idiomorph.js'])

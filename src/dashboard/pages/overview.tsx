@@ -5,14 +5,13 @@ import { FORECAST_SAMPLE } from '../../scheduler/control/forecast.ts';
 import type { Status } from '../../scheduler/control/status.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
 import { describeSchedule } from '../../timing/describe.ts';
+import { needingAttention, Trouble } from '../parts/attention.tsx';
 import { RunAndPause } from '../parts/buttons.tsx';
 import { DayAhead } from '../parts/charts.tsx';
 import { Empty, Layout, type Markup, Pager } from '../parts/layout.tsx';
-import { Badge, Condition, Strip, STRIP_LENGTH } from '../parts/state.tsx';
+import { Condition, Strip, STRIP_LENGTH } from '../parts/state.tsx';
 import { Ago } from '../parts/time.tsx';
 import { occurrencePath, schedulePath, type Visit, withQuery } from '../visit.ts';
-
-const MOST_NEEDING_ATTENTION = 5;
 
 export async function overviewPage(visit: Visit): Promise<Markup> {
   const { control, query, may } = visit;
@@ -22,7 +21,6 @@ export async function overviewPage(visit: Visit): Promise<Markup> {
     control.status(),
     control.schedules.list({ ...filters, cursor: query.cursor }),
     control.schedules.tags(),
-
     narrowed ? [] : needingAttention(visit),
   ]);
   const recent = await control.schedules.recent(
@@ -153,67 +151,6 @@ function headline({ problems, totals: { schedules, health } }: Status): string {
   if (problems.length > 0) return 'cronce needs attention';
   if (schedules === 0) return 'No schedules yet';
   return schedules === 1 ? 'The one schedule is healthy' : `All ${amount(schedules)} schedules are healthy`;
-}
-
-/** The unhealthy and then the degraded, each with the occurrence that explains it. */
-async function needingAttention({ control }: Visit): Promise<[ScheduleView, Occurrence | undefined][]> {
-  const pages = await Promise.all(
-    ['unhealthy', 'degraded'].map((health) =>
-      control.schedules.list({ health, limit: MOST_NEEDING_ATTENTION }),
-    ),
-  );
-  const schedules = pages.flatMap(({ items }) => items).slice(0, MOST_NEEDING_ATTENTION);
-  return Promise.all(
-    schedules.map(async (schedule): Promise<[ScheduleView, Occurrence | undefined]> => [
-      schedule,
-      await control.occurrences.lastTrouble(schedule.name),
-    ]),
-  );
-}
-
-function Trouble({
-  visit,
-  schedule,
-  occurrence,
-}: {
-  visit: Visit;
-  schedule: ScheduleView;
-  occurrence?: Occurrence;
-}): Markup {
-  const { failure } = occurrence ?? {};
-  return (
-    <div class="trouble">
-      <Badge state={schedule.health} />
-      <p>
-        <a class="name" href={schedulePath(schedule.name)}>
-          {schedule.name}
-        </a>{' '}
-        {occurrence && failure && (
-          <>
-            <a href={occurrencePath(occurrence.id)}>
-              {occurrence.outcome}{' '}
-              <Ago
-                at={occurrence.finishedAt ?? occurrence.scheduledFor}
-                visit={visit}
-                timezone={schedule.timezone}
-              />
-            </a>
-            : {failure.reason}
-            <small>
-              {
-                {
-                  transient: 'Likely to pass',
-                  permanent: 'Will not pass by itself',
-                  unknown: 'May or may not pass',
-                }[failure.class]
-              }{' '}
-              · {failure.effect === 'none' ? 'had no effect' : 'may have taken effect'}
-            </small>
-          </>
-        )}
-      </p>
-    </div>
-  );
 }
 
 /** A filter that is switched on and off by following it. */

@@ -43,7 +43,7 @@ export async function historySection({ visit, path, schedule, counts }: HistoryP
           ['schedule', 'tag'].map((name) => (
             <label>
               {name}
-              <input name={name} value={query[name]} size={12} />
+              <input name={name} value={query[name]} size={name === 'tag' ? 6 : 11} />
             </label>
           ))}
         {Object.entries(CHOICES).map(([name, words]) => (

@@ -43,8 +43,9 @@ export const FAULTS = {
   'connections are cut': {
     on: 'store',
     weight: 1,
-    inflict: async ({ world }) =>
-      void (await (await world.store.primary()).admin.client('KILL', 'TYPE', 'normal')),
+    inflict: async ({ world }) => {
+      await (await world.store.primary()).admin.client('KILL', 'TYPE', 'normal');
+    },
   },
   'the network goes silent': {
     on: 'member',
