@@ -33,7 +33,10 @@ export async function logs(target: string, options: RemoteOptions & { follow?: b
   const occurrence = await client.occurrence(
     target.includes('@') ? target : await latestStarted(client, target),
   );
-  if (options.follow) return followToEnd(client, occurrence, options);
+  if (options.follow) {
+    await followToEnd(client, occurrence, options);
+    return;
+  }
   if (options.json) return printJson(occurrence);
   const writer = new OutputWriter();
   writer.show(occurrence);
