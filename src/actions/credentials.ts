@@ -7,6 +7,9 @@ const LABEL =
     .source;
 const SENSITIVE_NAME = new RegExp(`^(?!clientAuth$).*(?:${LABEL})(?![a-z])`, 'i');
 
+/** A shell reads these from its environment. Anywhere else, a password may well start with "$". */
+const VARIABLE = /^\$[({\w]/;
+
 /** Each captures a credential written into other text. */
 const IN_TEXT = [
   /:\/\/[^\s:/@]{0,200}:([^\s/]{1,500})@/g,
@@ -21,30 +24,20 @@ const IN_TEXT = [
   /\b(?:mysql|mariadb)[\w-]{0,20} [^|;&]{0,500}?(?<= )-p["']?([^\s"']+)/g,
   // Webhook URLs carry their secret as a long run of letters and digits in the path.
   /\/(?=[\w-]{0,200}\d)(?=[\w-]{0,200}[A-Za-z])([A-Za-z\d][\w-]{0,200}?[A-Za-z\d]{20}[\w-]*)/g,
-];
+  /\/bot(\d{1,20}:[\w-]+)/g,
+  /\b(?:hc-ping\.com|ping|hooks?|webhooks?)\/([\da-f]{8}-[\da-f-]{27})/gi,
+  /[?&]code=([^\s"'&]{16,})/g,
+].map((pattern) => new RegExp(pattern, `${pattern.flags}d`));
 
 /** The literal credentials in an action, found by their labels and shapes. Placeholders are none. */
 export function credentialsIn(value: unknown, label = ''): string[] {
-  if (typeof value === 'string') {
-    const found = IN_TEXT.flatMap((pattern) =>
-      [...value.matchAll(pattern)].map((match) => match.slice(1).find(Boolean)!),
-    );
-    if (SENSITIVE_NAME.test(label) && found.length === 0) found.push(value);
-    return found.filter(
-      (credential) => credential && !hasPlaceholder(credential) && !/^(\$|\{\{)/.test(credential),
-    );
-  }
+  if (typeof value === 'string') return spansIn(value, label).map((span) => value.slice(...span));
   return entriesOf(value).flatMap(([, item, itemLabel]) => credentialsIn(item, itemLabel));
 }
 
 /** The same value with its literal credentials hidden. */
 export function hideCredentials<Value>(value: Value, label = ''): Value {
-  if (typeof value === 'string') {
-    return credentialsIn(value, label).reduce<string>(
-      (text, credential) => text.replaceAll(credential, MASK),
-      value,
-    ) as Value;
-  }
+  if (typeof value === 'string') return hide(value, spansIn(value, label)) as Value;
   if (typeof value !== 'object' || value === null) return value;
   const entries = entriesOf(value).map(
     ([key, item, itemLabel]) => [key, hideCredentials(item, itemLabel)] as const,
@@ -52,14 +45,42 @@ export function hideCredentials<Value>(value: Value, label = ''): Value {
   return (Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries)) as Value;
 }
 
+type Span = [start: number, end: number];
+
+function spansIn(text: string, label: string): Span[] {
+  const spans = IN_TEXT.flatMap((pattern) =>
+    [...text.matchAll(pattern)].map(({ indices }) => indices!.slice(1).find(Boolean)!),
+  );
+  if (SENSITIVE_NAME.test(label)) spans.push([/^(bearer|basic) /i.exec(text)?.[0].length ?? 0, text.length]);
+  return spans.filter((span) => {
+    const found = text.slice(...span);
+    return (
+      found &&
+      !hasPlaceholder(found) &&
+      !found.startsWith('{{') &&
+      !(label === 'command' && VARIABLE.test(found))
+    );
+  });
+}
+
+function hide(text: string, spans: Span[]): string {
+  let [hidden, done] = ['', 0];
+  for (const [start, end] of spans.toSorted(([a], [b]) => a - b)) {
+    if (start >= done) hidden += text.slice(done, start) + MASK;
+    done = Math.max(done, end);
+  }
+  return hidden + text.slice(done);
+}
+
 /** In a list of arguments, an option such as `--password` labels the item after it. */
 function entriesOf(value: unknown): [key: string, item: unknown, label: string][] {
   if (typeof value !== 'object' || value === null) return [];
   if (!Array.isArray(value)) return Object.entries(value).map(([key, item]) => [key, item, key]);
+  const mysql = value.some((item) => /(^|\/)(mysql|mariadb)[\w-]*$/.test(String(item)));
   return value.map((item: unknown, index) => {
-    const option = String(value[index - 1]);
-    if (option === '-u' || option === '--user')
-      return [String(index), item, String(item).includes(':') ? 'password' : ''];
-    return [String(index), item, /^--[\w-]+$/.test(option) ? option : ''];
+    const [option, text] = [String(value[index - 1]), String(item)];
+    const password = (/^(-u|--user)$/.test(option) && text.includes(':')) || (mysql && text.startsWith('-p'));
+    if (password) return [String(index), item, 'password'];
+    return [String(index), item, option === '-c' ? 'command' : /^--[\w-]+$/.test(option) ? option : ''];
   });
 }

@@ -18,6 +18,9 @@ export interface Identity {
   timezone: string;
 }
 
+/** A shorter one, such as the path "/api", would hide ordinary words. */
+const SHORTEST_SECRET_PART = 10;
+
 type Encode = (value: string, position: number) => string;
 
 /** Fills in one occurrence's placeholders, and remembers which secrets it gave out. */
@@ -42,7 +45,17 @@ export class Filler {
 
   /** A secret at the very start is the URL's own beginning. Anywhere else a value is one component. */
   url(template: string): string {
-    return this.text(template, (value, position) => (position === 0 ? value : encodeURIComponent(value)));
+    return this.text(template, (value, position) => {
+      if (position > 0) return encodeURIComponent(value);
+      this.hidePartsOf(value);
+      return value;
+    });
+  }
+
+  /** A receiver may echo a part of a secret URL, as in "Cannot POST /path". */
+  hidePartsOf(url: string): void {
+    const { pathname = '', search = '', password = '' } = URL.parse(url) ?? {};
+    this.secrets.push(...[pathname, search, password].filter(({ length }) => length >= SHORTEST_SECRET_PART));
   }
 
   body(template: string, contentType = ''): string {

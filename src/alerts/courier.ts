@@ -45,7 +45,7 @@ export class Courier {
     return this.#attempt(async (fill) => {
       if (channel === 'mail') return this.#mail(target, message, fill);
       const body = JSON.stringify(channel === 'slack' ? { text: slackText(message) } : message.payload);
-      const request = { ...requestTo(target, fill), method: 'POST', body };
+      const request = { ...requestToSecret(target, fill), method: 'POST', body };
       const signature =
         channel === 'webhook' && signatureHeaders(await this.signingSecret(), message.id, body);
       await this.#send({
@@ -56,7 +56,7 @@ export class Courier {
   }
 
   ping(url: string): Promise<string | undefined> {
-    return this.#attempt((fill) => this.#send({ ...requestTo(url, fill), method: 'GET' }));
+    return this.#attempt((fill) => this.#send({ ...requestToSecret(url, fill), method: 'GET' }));
   }
 
   async signingSecret(): Promise<string> {
@@ -114,6 +114,12 @@ export class Courier {
     };
     await transport.sendMail(mail).finally(() => transport.close());
   }
+}
+
+/** Such addresses are credentials, even when they are written out. */
+function requestToSecret(url: string, fill: Filler): ReturnType<typeof requestTo> {
+  fill.hidePartsOf(url);
+  return requestTo(url, fill);
 }
 
 /** Users' text must neither link nor call anyone. */

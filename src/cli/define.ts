@@ -31,11 +31,17 @@ export function local(parent: Command, usage: string, summary: string, examples:
 /** A command that talks to a server. */
 export function remote(parent: Command, usage: string, summary: string, examples: string[]): Command {
   return local(parent, usage, summary, examples)
+    .hook('preAction', refuseEmptyName)
     .option('--json', 'print JSON, for scripts')
     .addOption(
       flag('--server <url>', 'the server, if not the local one; its token is CRONCE_TOKEN', 'CRONCE_URL'),
     )
     .addOption(flag('--data-dir <folder>', "the local server's data folder, if not the usual one"));
+}
+
+/** An unset shell variable must not come to mean every schedule. */
+function refuseEmptyName(command: Command): void {
+  if (command.args[0] === '') command.error(`error: <${command.registeredArguments[0]?.name()}> is empty`);
 }
 
 /** Loads a command's code only when it runs, so that `--help` and every other command stay quick. */

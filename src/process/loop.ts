@@ -15,7 +15,10 @@ export class Complaints {
 
   readonly make = (error: unknown): void => {
     const [message, now] = [messageOf(error), performance.now()];
-    for (const [old, at] of this.#lastMade) if (now - at > REPEAT_COMPLAINT_AFTER) this.#lastMade.delete(old);
+    for (const [old, at] of this.#lastMade) {
+      if (now - at <= REPEAT_COMPLAINT_AFTER) break;
+      this.#lastMade.delete(old);
+    }
     if (this.#lastMade.has(message)) return;
     this.#lastMade.set(message, now);
     this.#log.error(

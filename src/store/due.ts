@@ -1,3 +1,4 @@
+import { SECOND } from '../model/duration.ts';
 import { WRITES } from './lua/writes.ts';
 import { defineScript } from './script.ts';
 import type { Store } from './store.ts';
@@ -92,6 +93,11 @@ const overdue = defineScript<
       if #unplanned > 0 then found[#found + 1] = { pool, unplanned } end
       move(pool, 'planned:', 'due:', page('planned:' .. pool, 'WITHSCORES'))
     end
+    local aside = call('HRANDFIELD', 'unreadable', 100, 'WITHVALUES')
+    for i = 1, #aside, 2 do
+      local listedUntil = tonumber(aside[i + 1])
+      if listedUntil > 0 and listedUntil < now then write('HDEL', 'unreadable', aside[i]) end
+    end
     flush()
     return found
   `,
@@ -105,24 +111,32 @@ export function findOverdue(
   return store.run(overdue, options);
 }
 
-const setAside = defineScript<{ pool: string; member: string; version: number }, null>({
+const ASIDE_FOR = 5 * SECOND;
+
+interface Unreadable {
+  pool: string;
+  member: string;
+  version: number;
+  corrupt: boolean;
+}
+
+const setAside = defineScript<Unreadable, null>({
   name: 'set_aside',
   access: 'upkeep',
   body: /* lua */ `
     local version = (call('HGET', 'states', input.member) or ''):match('^(%d+) %d+ %d+ %d+ %d+ %d+ %l+ %d+$')
     if tonumber(version or 0) ~= input.version then return end
     if call('ZREM', 'due:' .. input.pool, input.member) + call('ZREM', 'planned:' .. input.pool, input.member) > 0 then
-      call('HSET', 'unreadable', input.member, text[now])
+      call('HSET', 'unreadable', input.member, input.corrupt and '0' or text[now + ${3 * ASIDE_FOR}])
+      if not input.corrupt then call('ZADD', 'due:' .. input.pool, text[now + ${ASIDE_FOR}], input.member) end
     end
   `,
 });
 
-/** Takes a member that cannot be read out of the queue, and lists it in the status until it is registered again. */
-export async function setUnreadableAside(
-  store: Store,
-  pool: string,
-  member: string,
-  version: number,
-): Promise<void> {
-  await store.run(setAside, { pool, member, version });
+/**
+ * Takes a member that cannot be read out of the queue, and lists it in the status. A corrupt one stays out until it
+ * is registered again. Any other soon comes back, since another instance may be able to read it.
+ */
+export async function setUnreadableAside(store: Store, unreadable: Unreadable): Promise<void> {
+  await store.run(setAside, unreadable);
 }

@@ -49,7 +49,10 @@ const BODY = /* lua */ `
     if state.cursor > 0 and state.cursor <= now then return false end
 
     local unreached = retiming.unreached
-    if unreached and unreached.cursor > state.highest then pass(name, state, unreached, unreached.ending) end
+    if unreached and unreached.cursor > state.highest then
+      if ignoresReset(unreached) then return false end
+      pass(name, state, unreached, unreached.ending)
+    end
 
     local first
     for _, candidate in ipairs(retiming.candidates) do

@@ -49,6 +49,12 @@ const restore = defineScript<object, 0 | 1>({
       add(of, part.through).count = text[part.count]
     end
     add(claim, claim.at).claim = claim.token
+    if claim.original then
+      local reruns = call('HGET', 'reruns:' .. claim.name, claim.original) or ''
+      if not reruns:find(claim.id .. ' ', 1, true) then
+        write('HSET', 'reruns:' .. claim.name, claim.original, reruns .. claim.id .. ' ')
+      end
+    end
     if input.scheduled and state then state.highest, state.changed = math.max(state.highest, claim.at), true end
     commit()
     return 1
@@ -72,6 +78,7 @@ export async function restoreClaim(
       suffix: claim.id.slice(claim.name.length),
       tags: claim.tags.join(','),
       origin: claim.origin && JSON.stringify(claim.origin),
+      original: claim.origin?.for,
       token: `${claim.instance}:${claim.sequence}`,
     },
     scheduled: !claim.origin,

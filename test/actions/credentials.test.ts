@@ -28,6 +28,18 @@ test.each([
     { command: ['sync', '--password', 'pw3', '--to', 'eu'] },
     { command: ['sync', '--password', '***', '--to', 'eu'] },
   ],
+  [{ command: ['mysqldump', '-uroot', '-pHunter22'] }, { command: ['mysqldump', '-uroot', '***'] }],
+  [
+    { password: '$uper1', url: 'redis://:$ecret@h' },
+    { password: '***', url: 'redis://:***@h' },
+  ],
+  [
+    { Cookie: 'session=a; csrf_token=b', Authorization: 'Bearer 123456|c' },
+    { Cookie: '***', Authorization: 'Bearer ***' },
+  ],
+  [{ url: 'https://chat.example/bot123:AAH-x/send' }, { url: 'https://chat.example/bot***/send' }],
+  [{ url: 'https://fn.example/run?code=abcdefghijklmnop==' }, { url: 'https://fn.example/run?code=***' }],
+  [{ body: 'key=* '.repeat(30) }, { body: 'key=*** '.repeat(30) }],
 ])('%j is masked', (action, masked) => {
   expect(hideCredentials(action)).toEqual(masked);
 });

@@ -166,3 +166,11 @@ test('a private authority and the proxy variables are honoured', async ({ scope 
   expect(seen).toEqual([`127.0.0.1:${secure.port}`, `${denied.url}/plain`]);
   expect([secure.arrivals.length, direct.arrivals.length]).toEqual([1, 1]);
 });
+
+test('the path of a secret URL is hidden when the receiver echoes it', async ({ scope }) => {
+  const receiver = await startReceiver(scope, {
+    answer: (_, response) => response.writeHead(404).end('Cannot POST /hook/private-path'),
+  });
+  const actions = openActions(scope, { env: { CRONCE_SECRET_HOOK: `${receiver.url}/hook/private-path` } });
+  expect(await actions.perform(http('{{secret.HOOK}}'))).toMatchObject({ output: 'Cannot POST ***' });
+});

@@ -20,6 +20,12 @@ test.each([
   [{ ...http, signingSecret: 'not base64!' }, 'signingSecret: must be "whsec_"'],
   [{ type: 'command', command: ['ls'], shell: 'sh' }, 'shell: applies only'],
   [{ type: 'command', command: 'a\0b' }, 'command: must not hold a NUL'],
+  [{ type: 'command', command: ['su', 'app', '-c', 'x {{secret.A}}'] }, 'command: placeholders are never'],
+  [
+    { type: 'command', command: ['bash', '-co', 'pipefail', 'x {{secret.A}}'] },
+    'command: placeholders are never',
+  ],
+  [{ type: 'command', command: ['bash'], stdin: 'x {{secret.A}}' }, 'stdin: placeholders are never'],
   [{ ...sql, connection: 'mysql://db.example' }, 'connection: must be a URL that starts with postgres://'],
   [{ ...sql, sql: "SELECT '{{scheduledDate}}'" }, 'sql: placeholders are never filled into SQL text'],
   [{ ...sql, sql: 'SELECT $1, $2', params: [1] }, 'params: has no value for $2'],

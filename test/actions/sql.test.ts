@@ -161,3 +161,7 @@ test.for([
 ])('%s holds %d statements', ([text, count]) => {
   expect(splitStatements(text)).toHaveLength(count);
 });
+
+test('a column named "case" does not hide the statements after it', () => {
+  expect(splitStatements('BEGIN; UPDATE t SET n = 1 RETURNING t.case; COMMIT; SELECT 1')).toHaveLength(4);
+});

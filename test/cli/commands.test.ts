@@ -23,6 +23,12 @@ const define = (name, action, ...more) =>
   cli('add', name, '--at', NEVER.at, '--action', JSON.stringify(action), ...more);
 
 describe.concurrent('beside a local server', () => {
+  test.for(['cancel', 'logs', 'history'])(
+    '%s refuses an empty name, as from an unset variable',
+    async (name) => {
+      expect(await cli(name, '')).toMatchObject({ code: 2, stderr: expect.stringContaining('is empty') });
+    },
+  );
   test('add says the schedule in words with its next three times, and replaces only when told to', async () => {
     const args = [
       'add',

@@ -90,7 +90,7 @@ test('line ends, a byte-order mark and blank lines change nothing', async () => 
   const { schedules } = await imported(sample('user'));
   for (const text of [
     `\uFEFF${sample('user').replaceAll('\n', '\r\n')}\r\n`,
-    sample('user').replaceAll('\n', ' \n\n\t'),
+    sample('user').replaceAll('\n', '\n \n\t'),
   ]) {
     expect((await imported(text)).schedules).toEqual(schedules);
   }

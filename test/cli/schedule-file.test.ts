@@ -120,3 +120,13 @@ test.each([
 test('every mistake is reported at once', () => {
   expect(() => parse(withField('timout: 1m\n    pool: a b'))).toThrow(/:7: .*pool.*\n.*:6: .*timout/);
 });
+
+test('in a command, "~" is kept as typed', () => {
+  const { action } = parse(`${CLEAN}      cwd: ~\n      env: { HOME: ~ }`).schedules[0];
+  expect(action).toMatchObject({ cwd: '~', env: { HOME: '~' } });
+});
+
+test('an alias takes the latest anchor of its name', () => {
+  const { action } = parse(`${CLEAN}      env: { A: &n 30, B: *n, C: &n 365, D: *n }`).schedules[0];
+  expect(action).toMatchObject({ env: { B: '30', D: '365' } });
+});

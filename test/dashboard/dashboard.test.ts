@@ -46,13 +46,9 @@ const sees = (page, text) => page.getByText(text).first().waitFor();
 const press = (page, name) => page.getByRole('button', { name, exact: true }).click();
 
 describe('signing in', () => {
-  test('the printed link signs in once, with a cookie that holds no token', async () => {
-    const link = /dashboard: +(\S+)/.exec(
-      cronce
-        .logs()
-        .map(({ msg }) => msg)
-        .join('\n'),
-    )[1];
+  test('a link signs in once, with a cookie that holds no token, and none is written to a log', async () => {
+    const link = `${cronce.url}/${(await cronce.post('/v1/sign-in-links')).path}`;
+    expect(cronce.logs().find(({ msg }) => msg.startsWith('dashboard:')).msg).toContain('cronce dashboard');
     const cookie = (await fetch(link, { redirect: 'manual' })).headers.get('set-cookie');
     expect(cookie).toMatch(/HttpOnly.*SameSite=Lax/);
     expect(cookie).not.toContain(TOKEN);

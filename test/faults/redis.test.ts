@@ -1,4 +1,6 @@
+import { pino } from 'pino';
 import { describe, expect } from 'vitest';
+import { createScheduler } from '../../src/index.ts';
 import { everySecond, http, instantsIn, NEVER, startCronce } from '../support/cronce.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startRedis, SYNCED } from '../support/redis.ts';
@@ -244,6 +246,45 @@ describe.concurrent('Redis', { timeout: 240_000 + OUTAGE }, () => {
     await cronce.put('secure', { every: '1s', action: http((await startReceiver(scope)).url) });
     await cronce.recorded('secure', 'succeeded', 2);
     expect(await redis.admin.acl('LOG')).toEqual([expect.arrayContaining(['auth'])]);
+  });
+
+  test('restored from before a one-off was registered: registering it again does not call it missed', async ({
+    scope,
+  }) => {
+    const [redis, receiver] = [await startRedis(scope), await startReceiver(scope)];
+    const options = { redis: redis.url, log: pino({ enabled: false }) };
+    const first = await createScheduler(options);
+    await redis.admin.save();
+    const schedule = {
+      name: 'once',
+      at: new Date(Date.now() + 2000).toISOString(),
+      action: http(receiver.url),
+    };
+    await first.put(schedule);
+    await eventually(() => receiver.arrivals.length === 1);
+    await first.close();
+    await redis.kill();
+    await redis.start();
+    const second = await createScheduler({ ...options, fire: false });
+    scope.defer(() => second.close());
+    await second.put(schedule);
+    expect((await second.history()).items).toMatchObject([
+      { outcome: 'lost', failure: { effect: 'possible' } },
+    ]);
+  });
+
+  test('a schedule that could not be read for a while fires again by itself', async ({ scope }) => {
+    const [redis, receiver] = [await startRedis(scope), await startReceiver(scope)];
+    const cronce = await startCronce(scope, { redis });
+    await cronce.put('zoned', { cron: '* * * * * *', timezone: 'Europe/Paris', action: http(receiver.url) });
+    const key = `{${cronce.prefix}}:schedules`;
+    const row = await redis.admin.hget(key, 'zoned');
+    await redis.admin.hset(key, 'zoned', row.replace('Paris', 'Atlantis'));
+    await eventually(async () => (await cronce.get('/v1/status')).problems.length === 1);
+    await redis.admin.hset(key, 'zoned', row);
+    const readableAt = Date.now();
+    await eventually(() => receiver.arrivals.at(-1)?.at > readableAt);
+    await eventually(async () => (await cronce.get('/v1/status')).problems.length === 0, 40_000);
   });
 
   test('a corrupt schedule, state or record stops no other, and registering again repairs it', async ({

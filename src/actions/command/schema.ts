@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { plainText } from '../../model/fields.ts';
 import { hasPlaceholder } from '../placeholders.ts';
 
-const SHELL = /(^|\/)(ba|da|z|k|a|c|tc|fi)?sh$/;
+const SHELL = /(^|\/)((ba|da|z|k|a|c|tc|fi)?sh|su|runuser|flock)$/;
 const NOT_IN_SHELL =
   'placeholders are never filled into shell text; pass the value through env, as in env: { DAY: "{{scheduledDate}}" }';
 
@@ -10,10 +10,21 @@ const NOT_IN_SHELL =
 function shellText(command: string | string[]): string {
   if (typeof command === 'string') return command;
   const shell = command.findIndex((argument) => SHELL.test(argument));
-  const option = command.findIndex((argument, index) => index > shell && /^-[a-z]*c[a-z]*$/.test(argument));
+  const option = command.findIndex(
+    (argument, index) => index > shell && /^(-[a-z]*c[a-z]*|--command)$/.test(argument),
+  );
   return shell < 0 || option < 0
     ? ''
-    : (command.slice(option + 1).find((argument) => !argument.startsWith('-')) ?? '');
+    : (command.find(
+        (argument, index) =>
+          index > option && !argument.startsWith('-') && !/^-[a-z]*o$/.test(command[index - 1]!),
+      ) ?? '');
+}
+
+/** A shell with no script takes one from its input. */
+function readsScript(command: string | string[]): boolean {
+  const words = typeof command === 'string' ? command.trim().split(/\s+/) : command;
+  return SHELL.test(words[0]!) && words.slice(1).every((word) => word.startsWith('-'));
 }
 
 export const commandSchema = z
@@ -34,6 +45,10 @@ export const commandSchema = z
   .refine(({ command, shell }) => shell === undefined || typeof command === 'string', {
     path: ['shell'],
     error: 'applies only to a command given as text; a list runs with no shell',
+  })
+  .refine(({ command, stdin = '' }) => !(hasPlaceholder(stdin) && readsScript(command)), {
+    path: ['stdin'],
+    error: NOT_IN_SHELL,
   });
 
 export type CommandAction = z.output<typeof commandSchema>;

@@ -1,5 +1,6 @@
 import { Agent, buildConnector, type Dispatcher, EnvHttpProxyAgent, Pool } from 'undici';
 import { SECOND } from '../../model/duration.ts';
+import { misconfigured } from '../action-error.ts';
 import type { ActionSettings } from '../kind.ts';
 import { KEEP_ALIVE } from '../shared-connections.ts';
 import { DenyList } from './deny.ts';
@@ -50,5 +51,7 @@ export function openDispatcher({
 
 /** The variables are often written as host:port. */
 function withScheme(proxy: string): string {
-  return proxy && !proxy.includes('://') ? `http://${proxy}` : proxy;
+  const url = proxy && !proxy.includes('://') ? `http://${proxy}` : proxy;
+  if (url && !URL.canParse(url)) throw misconfigured('http_proxy or https_proxy is not a valid URL');
+  return url;
 }

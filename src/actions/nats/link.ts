@@ -24,8 +24,8 @@ export interface Address extends Pick<NatsAction, 'auth' | 'tls'> {
 /** A connection that never reconnects, since the client would then send what it had buffered. */
 export class Link implements Connection {
   readonly nats: NatsConnection;
-  /** The server refuses a plain publish only with an error on the side. */
-  readonly deniedSubjects = new Set<string>();
+  /** The server refuses a plain publish only with an error on the side. They are counted by subject. */
+  readonly denials = new Map<string, number>();
   readonly #onClose = new Set<(error: Error) => void>();
 
   private constructor(nats: NatsConnection) {
@@ -64,7 +64,7 @@ export class Link implements Connection {
     for await (const status of this.nats.status()) {
       const error = status.type === 'error' ? status.error : undefined;
       if (error instanceof PermissionViolationError && error.operation === 'publish')
-        this.deniedSubjects.add(error.subject);
+        this.denials.set(error.subject, (this.denials.get(error.subject) ?? 0) + 1);
     }
     for (const reject of this.#onClose) reject(new Error('the connection closed'));
   }

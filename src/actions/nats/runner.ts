@@ -28,9 +28,10 @@ interface Message {
 
 const MODES: Record<NatsAction['mode'], (link: Link, message: Message, run: Run) => Promise<Ending>> = {
   async publish(link, { subject, data, ...options }) {
+    const before = link.denials.get(subject);
     link.nats.publish(subject, data, { headers: options.headers });
     await link.flush();
-    if (link.deniedSubjects.has(subject)) throw new PermissionViolationError('', 'publish', subject);
+    if (link.denials.get(subject) !== before) throw new PermissionViolationError('', 'publish', subject);
     return { outcome: 'succeeded' };
   },
 

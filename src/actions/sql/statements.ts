@@ -24,11 +24,11 @@ const TOKEN = new RegExp(
 export function splitStatements(sql: string): Statement[] {
   const statements: Statement[] = [];
   let current: Statement = { text: '', parameters: [], words: '' };
-  let [depth, blank, previous] = [0, true, ''];
+  let [brackets, blocks, blank, previous] = [0, 0, true, ''];
   for (const token of [...tokensOf(sql), undefined]) {
-    if (token === undefined || (token === ';' && depth <= 0)) {
+    if (token === undefined || (token === ';' && brackets <= 0 && blocks === 0)) {
       if (!blank) statements.push(current);
-      [current, depth, blank] = [{ text: '', parameters: [], words: '' }, 0, true];
+      [current, brackets, blank] = [{ text: '', parameters: [], words: '' }, 0, true];
       continue;
     }
     current.text += /^\$\d+$/.test(token)
@@ -39,8 +39,10 @@ export function splitStatements(sql: string): Statement[] {
     const word = /^\w+$/.test(token) ? token.toUpperCase() : '';
     if (word) current.words += `${word} `;
     // Semicolons also stand inside brackets, and in a function's body between BEGIN ATOMIC and END.
-    if (token === '(' || word === 'CASE' || (word === 'ATOMIC' && previous === 'BEGIN')) depth++;
-    if (token === ')' || word === 'END') depth--;
+    if (token === '(') brackets++;
+    if (token === ')') brackets--;
+    if (blocks > 0 ? word === 'CASE' : word === 'ATOMIC' && previous === 'BEGIN') blocks++;
+    if (blocks > 0 && word === 'END') blocks--;
     previous = word;
   }
   return statements;

@@ -1,5 +1,5 @@
 import type { Client } from '../../api/client.ts';
-import type { Occurrence } from '../../model/occurrence.ts';
+import type { Occurrence, Outcome } from '../../model/occurrence.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { OUTLOOK, SAFETY, whatHappened } from '../../model/words.ts';
 import { connect, gather, type RemoteOptions } from '../connect.ts';
@@ -45,15 +45,8 @@ export async function logs(target: string, options: RemoteOptions & { follow?: b
 }
 
 async function latestStarted(client: Client, schedule: string): Promise<string> {
-  const { items } = await gather(
-    (page) =>
-      client.history({
-        schedule,
-        outcome: ['pending', 'running', 'succeeded', 'failed', 'lost', 'cancelled'],
-        ...page,
-      }),
-    1,
-  );
+  const outcome: Outcome[] = ['pending', 'running', 'succeeded', 'failed', 'lost', 'cancelled'];
+  const { items } = await gather((page) => client.history({ schedule, outcome, ...page }), 1);
   if (items[0]) return items[0].id;
   await client.get(schedule);
   throw new Refusal('not_found', `"${schedule}" has not run yet`);

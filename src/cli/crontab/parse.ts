@@ -19,7 +19,7 @@ export interface Job {
   comments: string[];
 }
 
-const VARIABLE = /^(?:"([^"]+)"|'([^']+)'|([^\s=]+))\s*=\s*(.*?)\s*$/;
+const VARIABLE = /^(?:"([^"]+)"|'([^']+)'|([^\s=]+))\s*=\s*(.*)$/;
 // Cronie allows a leading "-", which only keeps a job out of the system log.
 const JOB = /^-?(@\S+|(?:\S+\s+){4}\S+)\s+(\S.*)$/;
 const COLUMN_HEADINGS =
@@ -35,13 +35,13 @@ export function parseCrontab(text: string): { jobs: Job[]; remarks: Remark[] } {
 
   for (const [index, raw] of text.split(/\r\n?|\n/).entries()) {
     const [line, content] = [index + 1, raw.trimStart()];
-    const comment = /^#+\s*(.*?)\s*$/s.exec(content)?.[1];
+    const comment = /^#+(.*)$/s.exec(content)?.[1]?.trim();
     if (comment && !COLUMN_HEADINGS.test(comment) && !DISABLED_JOB.test(comment)) {
       description.push(comment);
       continue;
     }
     const [, cron, rest] = JOB.exec(content) ?? [];
-    const variable = VARIABLE.exec(content);
+    const variable = VARIABLE.exec(content.trimEnd());
     if (comment === undefined && !variable && cron) {
       jobs.push({ line, cron: cron.split(/\s+/).join(' '), rest: rest!, variables, description, comments });
       [description, comments] = [[], []];

@@ -63,11 +63,17 @@ function reread(file: YamlFile, root: Fields, { path, expected }: Problem): bool
   if (!expected || typed === undefined || typeof parent !== 'object' || parent === null) return false;
   const fields = parent as Fields;
   const before = fields[key];
-  if (expected === 'string' && (before !== null || typed === '')) fields[key] = typed;
+  if (expected === 'string' && (before !== null || typed === '' || (typed === '~' && isLiteral(path))))
+    fields[key] = typed;
   else if (expected === 'boolean' && typed.toLowerCase() in BOOLEANS)
     fields[key] = BOOLEANS[typed.toLowerCase()];
   else if (before === null && !Array.isArray(parent) && expected !== 'boolean') delete fields[key];
   return fields[key] !== before;
+}
+
+/** In a command, "~" is the home folder and not YAML's null. */
+function isLiteral(path: Path): boolean {
+  return path.some((key) => key === 'cwd' || key === 'env' || key === 'command');
 }
 
 function refuse(file: YamlFile, root: Fields, problems: Problem[]): Refusal {

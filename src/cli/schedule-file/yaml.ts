@@ -15,7 +15,7 @@ import { LIMITS } from '../../model/limits.ts';
 import { messageOf, Refusal } from '../../model/refusal.ts';
 
 /** A value that starts with a sign that YAML takes for its own. */
-const NEEDS_QUOTES = /^[\s-]*(\w[\w-]*): +([*@`%].*?)\s*$/;
+const NEEDS_QUOTES = /^[\s-]*(\w[\w-]*): +([*@`%].*)$/;
 
 /** A YAML or JSON file that can say where each of its values was written, and how. */
 export class YamlFile {
@@ -24,6 +24,7 @@ export class YamlFile {
   readonly #text: string;
   readonly #lines = new LineCounter();
   readonly #document: Document;
+  #targets: Map<Node, Node | undefined> | undefined;
 
   constructor(name: string, text: string) {
     this.#name = name;
@@ -110,13 +111,8 @@ export class YamlFile {
       .find(Boolean);
   }
 
-  readonly #targets = new Map<string, unknown>();
-
-  /** Remembered by name, since each look-up walks the whole document. */
   #resolve(node: unknown): unknown {
-    if (!isAlias(node)) return node;
-    if (!this.#targets.has(node.source)) this.#targets.set(node.source, node.resolve(this.#document));
-    return this.#targets.get(node.source);
+    return isAlias(node) ? (this.#targets ??= targetsIn(this.#document)).get(node) : node;
   }
 
   #place(offset: number): string {
@@ -124,7 +120,10 @@ export class YamlFile {
   }
 
   #refuse(offset: number, cause: string): Refusal {
-    const line = this.#text.slice(this.#text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)[0]!;
+    const line = this.#text
+      .slice(this.#text.lastIndexOf('\n', offset - 1) + 1)
+      .split('\n', 1)[0]!
+      .trimEnd();
     const [, field, value] = NEEDS_QUOTES.exec(line) ?? /\b(cron): +([*@][^,}]*?)\s*[,}]/.exec(line) ?? [];
     const advice =
       value && !/^\*\w+$/.test(value)
@@ -132,6 +131,18 @@ export class YamlFile {
         : cause;
     return new Refusal('invalid', `${this.#place(offset)}: ${advice}`);
   }
+}
+
+/** In one pass, since the library's own look-up walks the whole document each time. */
+function targetsIn(document: Document): Map<Node, Node | undefined> {
+  const [anchors, targets] = [new Map<string, Node>(), new Map<Node, Node | undefined>()];
+  visit(document, {
+    Node(_, node) {
+      if (isAlias(node)) targets.set(node, anchors.get(node.source));
+      else if (node.anchor) anchors.set(node.anchor, node);
+    },
+  });
+  return targets;
 }
 
 function isBlank(contents: unknown): boolean {

@@ -35,12 +35,12 @@ export async function serve(path: string | undefined, options: ServeOptions): Pr
     // With an outside Redis and a given token, the folder may well be read-only, and is not needed.
     await writeEntry(dataDir, 'url', url).catch(() => {});
 
-    // Beyond loopback, whoever reads the logs could use the link.
-    const signIn =
-      listener.onLoopback || process.stdout.isTTY ? await services.passes.link(token).catch(() => '') : '';
+    // Whoever reads a log could use the link.
+    const signIn = process.stdout.isTTY && (await services.passes.link(token).catch(() => ''));
     log.info({ url, instance: engine.context.id }, `cronce is serving at ${url}`);
-    log.info(`dashboard:  ${url}/${signIn}`);
-    for (const hint of hints(dataDir, file?.schedules.at(-1)?.name)) log.info(hint);
+
+    for (const hint of hints(dataDir, signIn && `${url}/${signIn}`, file?.schedules.at(-1)?.name))
+      log.info(hint);
     await stopping;
   } finally {
     await runtime?.close();
@@ -73,11 +73,15 @@ function stopSignal(engine: Engine, log: Logger): Promise<void> {
   });
 }
 
-function hints(dataDir: string, name = 'NAME'): string[] {
+function hints(dataDir: string, link: string | false, name = 'NAME'): string[] {
   const foundByItself = [defaultDataDir(), CHECKOUT_DATA_DIR].some(
     (folder) => relative(folder, dataDir) === '',
   );
   const cronce = process.env.npm_command ? 'npx cronce' : 'cronce';
   const where = foundByItself ? '' : ` --data-dir ${shellWord(dataDir)}`;
-  return [`history:    ${cronce} history${where}`, `manual run: ${cronce} run ${name} --wait${where}`];
+  return [
+    `dashboard:  ${link || `${cronce} dashboard${where}`}`,
+    `history:    ${cronce} history${where}`,
+    `manual run: ${cronce} run ${name} --wait${where}`,
+  ];
 }

@@ -1,4 +1,4 @@
-import { parse, stringify } from 'yaml';
+import { parseDocument, stringify } from 'yaml';
 import { definitionIn, withoutDefaults } from '../../model/schedule.ts';
 import { type FieldError, messageOf, refuseFields } from '../../model/refusal.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
@@ -114,7 +114,12 @@ function actionFrom(
   if (kind === 'yaml') return fromYaml(action, 'action', errors);
   if (kind === 'command') return { type: 'command', command };
   const lines = headers.split('\n').filter((line) => line.trim());
-  const pairs = lines.map((line) => /^\s*([^:]+?)\s*:\s*(.*?)\s*$/.exec(line)?.slice(1));
+  const pairs = lines.map((line) =>
+    /^([^:]+):(.*)$/s
+      .exec(line)
+      ?.slice(1)
+      .map((part) => part.trim()),
+  );
   if (pairs.includes(undefined))
     errors.push({ field: 'action.headers', message: 'each line must look like "Name: value"' });
   return {
@@ -128,7 +133,11 @@ function actionFrom(
 
 function fromYaml(text: string | undefined, field: string, errors: FieldError[]): unknown {
   try {
-    return (parse(text ?? '', { logLevel: 'error' }) as unknown) ?? {};
+    const document = parseDocument(text ?? '');
+    // A warning is of a tag such as !secret, which would be dropped in silence.
+    const [problem] = [...document.errors, ...document.warnings];
+    if (problem) throw problem;
+    return (document.toJS() as unknown) ?? {};
   } catch (error) {
     errors.push({ field, message: messageOf(error).split(/:?\n/)[0]! });
     return {};

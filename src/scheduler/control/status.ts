@@ -42,7 +42,8 @@ export async function readStatus(store: Store): Promise<Status> {
           `no instance serves the pool "${pool}", so its schedules are missed; start one with --pools ${pool}`,
       ),
       ...totals.unreadable.map(
-        (name) => `what is stored for "${name}" cannot be read, so it does not fire; register it again`,
+        (name) =>
+          `what is stored for "${name}" cannot be read, so it does not fire; see the log, and register it again`,
       ),
       ...storeProblems(server, totals.replicas),
       ...owed.flatMap(({ channel, count, error }) =>

@@ -84,12 +84,14 @@ export class Claimer {
   ): Promise<(ClaimReply & { sentAt: number }) | undefined> {
     const { id, store, complaints } = this.#context;
     const claim = { instance: id, sequence, requests };
-    const firstSentAt = performance.now();
+    let sentAt = performance.now();
     while (!this.#givenUp) {
       const sendingAt = performance.now();
       try {
         const reply = await sendClaim(store, claim, this.#quorum);
-        const sentAt = reply.replayed ? firstSentAt : sendingAt;
+        // Nobody is left to see an action through.
+        if (this.#givenUp) break;
+        if (!reply.replayed) sentAt = sendingAt;
         this.#quorum = reply.quorum;
         const matters = reply.answers.includes(ANSWERS.granted) || requests.length === 0;
         const worthConfirming = matters && performance.now() < sentAt + this.#freshness;

@@ -1,6 +1,7 @@
 import type { Actions } from '../../actions/actions.ts';
 import { type Action, missingHandler, partsOf } from '../../actions/kinds.ts';
 import { scheduleOf } from '../../model/occurrence-id.ts';
+import { messageOf } from '../../model/refusal.ts';
 import { type Batch, setUnreadableAside } from '../../store/due.ts';
 import type { StoredRecord } from '../../store/format/record.ts';
 import type { InstanceInfo } from '../../store/lease.ts';
@@ -13,6 +14,11 @@ import { manualTicket, scheduledTicket, type Ticket } from './ticket.ts';
 
 /** The live instances, this one among them, as this one last heard. */
 export type Peers = () => { instances: InstanceInfo[]; hasQuorum: boolean };
+
+/** Any other error may be this instance's own, such as a zone that its Node lacks. */
+class Corrupt extends Error {
+  override message = 'what is stored is corrupt; register it again';
+}
 
 /** Turns members of the due set into tickets, from what the store holds now. */
 export class Intake {
@@ -44,11 +50,13 @@ export class Intake {
           ? ticketForManual(slot, manuals.get(member), pool, moment)
           : ticketForSchedule(slot, pool, moment);
         if (ticket && ticket.terms.dueAt <= through) tickets.push(ticket);
-      } catch {
-        this.#context.log.error(
-          `what is stored for ${member} cannot be read, so it will not fire; register it again`,
+      } catch (error) {
+        const corrupt = error instanceof Corrupt;
+        this.#context.complaints.make(
+          new Error(`${member} does not fire, since this instance cannot read it: ${messageOf(error)}`),
         );
-        await setUnreadableAside(store, pool, member, manuals.has(member) ? 0 : (slot.state?.version ?? 0));
+        const version = manuals.has(member) ? 0 : (slot.state?.version ?? 0);
+        await setUnreadableAside(store, { pool, member, version, corrupt });
       }
     }
     return tickets;
@@ -81,7 +89,7 @@ export class Intake {
 }
 
 function ticketForSchedule({ row, state }: Slot, pool: string, moment: Moment): Ticket | undefined {
-  if (!row || !state) throw new Error('unreadable');
+  if (!row || !state) throw new Corrupt();
   return state.cursor && row.definition.pool === pool ? scheduledTicket({ row, state }, moment) : undefined;
 }
 
@@ -91,7 +99,7 @@ function ticketForManual(
   pool: string,
   moment: Moment,
 ): Ticket | undefined {
-  if (!record || record.occurrence.failure?.code === 'corrupt') throw new Error('unreadable');
+  if (!record || record.occurrence.failure?.code === 'corrupt') throw new Corrupt();
   // With an unreadable schedule it waits, until registering that again makes it `changed`.
   if (!row || !state || record.occurrence.outcome !== 'pending') return undefined;
   return manualTicket({ row, state }, record, pool, moment);

@@ -25,6 +25,8 @@ export class Settler {
   #timer: NodeJS.Timeout | undefined;
   #writing = Promise.resolve();
   #closed = false;
+  /** Another instance would take an unsettled occurrence for an overlap. */
+  #successorIsNear = false;
 
   constructor(context: Context, isBusy: () => boolean) {
     this.#context = context;
@@ -58,7 +60,13 @@ export class Settler {
       announced: lingered && !lingers,
     };
     this.#unsettled.add(settlement);
-
+    const { terms } = grant.ticket;
+    if (
+      'exclusive' in terms &&
+      terms.exclusive &&
+      (terms.nextDueAt ?? Infinity) < finishedAt + 2 * MOST_DEFERRED
+    )
+      this.#successorIsNear = true;
     this.#flushIn(GATHER_FOR);
   }
 
@@ -76,9 +84,11 @@ export class Settler {
     if (this.#unsettled.size === 0 || this.#closed) return;
     this.#timer ??= setTimeout(() => {
       const overdue = this.#context.store.clock.now() - MOST_DEFERRED;
+      const urgent = this.#successorIsNear;
+      this.#successorIsNear = false;
       void this.#flushWhile(
         ({ finishedAt }) =>
-          !this.#isBusy() || finishedAt < overdue || finishedAt > overdue + 2 * MOST_DEFERRED,
+          urgent || !this.#isBusy() || finishedAt < overdue || finishedAt > overdue + 2 * MOST_DEFERRED,
       );
     }, delay);
   }
