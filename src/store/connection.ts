@@ -8,20 +8,23 @@ export type Connection = Redis | Cluster;
 /** How long Redis may stay silent on a command before its connection is given up. */
 export const SILENCE_LIMIT = 5 * SECOND;
 
+const ignore = (): void => {};
 const reconnectDelay = (attempt: number): number => Math.min(attempt * 50, 500);
 
 /** Sends each command at most once, and fails it promptly while Redis is away. */
 export function onceOnlyConnection(address: RedisAddress): Connection {
-  return connection(address, {
-    autoResendUnfulfilledCommands: false,
-    enableOfflineQueue: false,
-    maxRetriesPerRequest: 0,
-  });
+  return guarded(
+    connection(address, {
+      autoResendUnfulfilledCommands: false,
+      enableOfflineQueue: false,
+      maxRetriesPerRequest: 0,
+    }),
+  );
 }
 
 /** Waits and sends again, as BullMQ requires. That is safe there, because a doubled batch starts nothing. */
 export function patientConnection(address: RedisAddress): Connection {
-  return connection(address, { enableOfflineQueue: true, maxRetriesPerRequest: null });
+  return guarded(connection(address, { enableOfflineQueue: true, maxRetriesPerRequest: null }));
 }
 
 /** Fails at the first error, where ioredis would look for a Sentinel or a Cluster for ever. */
@@ -30,6 +33,21 @@ export function connectOrFail(opening: Connection): Promise<void> {
     opening.once('error', reject);
     opening.connect().then(resolve, reject);
   });
+}
+
+/** ioredis listens for one error on each socket, but a TLS socket can raise a second, which would end the process. */
+function guarded(client: Connection): Connection {
+  if (client instanceof Cluster) {
+    client.on('+node', guarded);
+  } else {
+    // The socket is made just after "connecting", or later when a Sentinel has to be asked.
+    const listen = (): void =>
+      void setImmediate(() => client.stream?.off('error', ignore).on('error', ignore));
+    client.on('connecting', listen).on('connect', listen);
+  }
+  // BullMQ's workers wait on a copy.
+  const duplicate = client.duplicate.bind(client) as (...args: unknown[]) => Connection;
+  return Object.assign(client, { duplicate: (...args: unknown[]) => guarded(duplicate(...args)) });
 }
 
 function connection(address: RedisAddress, sending: RedisOptions): Connection {
