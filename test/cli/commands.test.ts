@@ -105,7 +105,11 @@ describe.concurrent('beside a local server', () => {
     await define('month-end', steps('/ok'), '--replace');
     const suggested = /Run by hand +cronce (.*)/.exec(stdout)[1].split(' ');
     expect(await json(...suggested, '--wait')).toMatchObject({ outcome: 'succeeded', fromStep: 'bill' });
-    expect((await cli('show', 'month-end')).stdout).toContain('already been run by hand');
+    for (const target of ['month-end', suggested[3]]) {
+      const again = (await cli('show', target)).stdout;
+      expect(again).toMatch(/Already run +as month-end@\S+ \(succeeded\)/);
+      expect(again).not.toContain('cronce run');
+    }
   });
 
   test('logs --follow prints while it runs, each part once, until cancel ends it', async ({ scope }) => {

@@ -160,6 +160,9 @@ describe('schedules', () => {
       body: { errors: [{ field: 'schedules[3].name' }] },
     });
     expect(await failing({ ...list('b1')[0], timeout: '1m' })).toMatchObject({ status: 409 });
+    expect(await failing(list('b1')[0])).toMatchObject({ status: 409 });
+    expect((await apply({ source: 'team-a', schedules: list('b1') })).body.unchanged).toEqual(['b1']);
+    await cronce.post('/v1/schedules/a3/pause', { note: 'incident' });
     const plan = await apply({ ...edit, dryRun: true });
     expect(plan.body).toEqual({
       created: ['a4'],
@@ -172,6 +175,8 @@ describe('schedules', () => {
 
     expect((await apply(edit)).body).toEqual(plan.body);
     expect([await inSource('team-a'), await inSource('team-b')]).toEqual([['a1', 'a2', 'a4'], ['b1']]);
+    await apply({ source: 'team-a', schedules: list('a3') });
+    expect((await cronce.get('/v1/schedules/a3')).paused).toMatchObject({ note: 'incident' });
   });
 
   test('preview gives the meaning and the next times', async () => {

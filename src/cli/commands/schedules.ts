@@ -1,5 +1,6 @@
 import type { Client } from '../../api/client.ts';
 import { scheduleOf } from '../../model/occurrence-id.ts';
+import type { Occurrence } from '../../model/occurrence.ts';
 import type { Health } from '../../model/schedule.ts';
 import { relative, usualDuration } from '../../model/words.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
@@ -67,11 +68,16 @@ export async function show(target: string, options: RemoteOptions): Promise<void
   }
   if (!failure) return;
   print();
-  printOccurrence(failure, schedule.timezone, 'Last failure:');
-  const rerun = (await client.history({ schedule: target, trigger: 'manual', limit: 50 })).items.find(
-    (run) => run.for === (failure.for ?? failure.id) && run.id !== failure.id,
-  );
-  if (rerun) print('  It has already been run by hand:', rerun.id, state(rerun.outcome));
+  printOccurrence(failure, schedule.timezone, 'Last failure:', await rerunsOf(client, failure));
+}
+
+/** Among the schedule's latest manual runs. The server's own check, before a run, misses none. */
+async function rerunsOf(
+  client: Client,
+  { id, schedule, for: original = id }: Occurrence,
+): Promise<Occurrence[]> {
+  const { items } = await client.history({ schedule, trigger: 'manual', limit: 200 });
+  return items.filter((run) => run.for === original && run.id !== id);
 }
 
 async function showOccurrence(client: Client, id: string, { json }: RemoteOptions): Promise<void> {
@@ -79,7 +85,7 @@ async function showOccurrence(client: Client, id: string, { json }: RemoteOption
   if (json) return printJson(occurrence);
   // Its schedule may have been deleted.
   const schedule = await client.get(scheduleOf(id)).catch(() => undefined);
-  printOccurrence(occurrence, schedule?.timezone ?? 'UTC');
+  printOccurrence(occurrence, schedule?.timezone ?? 'UTC', undefined, await rerunsOf(client, occurrence));
 }
 
 export async function remove(names: string[], options: RemoteOptions): Promise<void> {

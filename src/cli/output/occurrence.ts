@@ -14,7 +14,12 @@ export function rerunCommand(occurrence: Occurrence): string {
 }
 
 /** Answers the questions that are asked at three in the morning. */
-export function printOccurrence(occurrence: Occurrence, timezone: string, heading?: string): void {
+export function printOccurrence(
+  occurrence: Occurrence,
+  timezone: string,
+  heading?: string,
+  reruns: Occurrence[] = [],
+): void {
   const { id, outcome, failure, through, requestedBy, note, steps = [] } = occurrence;
   print(...(heading ? [heading] : []), styled('bold', id), state(outcome));
   printFacts({
@@ -23,9 +28,10 @@ export function printOccurrence(occurrence: Occurrence, timezone: string, headin
     'Asked for by': requestedBy && `${requestedBy}${occurrence.for ? `, for ${occurrence.for}` : ''}`,
     'What happened': `${whatHappened(occurrence)}${failure ? ` [${failure.code}]` : ''}`,
     'Will it pass': failure && OUTLOOK[failure.class],
-    'Any effect': failure && safetyOf(occurrence),
+    'Any effect': failure && (reruns.length > 0 ? 'It has been run by hand since.' : safetyOf(occurrence)),
     Note: note && `${note.text} (${note.by})`,
-    'Run by hand': failure && rerunCommand(occurrence),
+    'Already run': reruns.map((rerun) => `as ${rerun.id} (${rerun.outcome})`).join(', '),
+    'Run by hand': failure && reruns.every((rerun) => rerun.failure) && rerunCommand(occurrence),
     Output: occurrence.output && `cronce logs ${id}`,
   });
   printRows(

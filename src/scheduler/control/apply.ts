@@ -57,15 +57,16 @@ export async function applySchedules(store: Store, application: Application): Pr
     for (const [index, schedule] of schedules.entries()) {
       const slot = slots[index]!;
       const changes = isLive(slot) ? differences(slot.row.definition, schedule) : undefined;
+      // A source that prunes takes its list for its own, while the owner could still prune what is on it.
+      if (isLive(slot) && slot.row.source !== source && (prune || changes!.length > 0)) {
+        const message = `"${schedule.name}" belongs to the source "${slot.row.source}", not "${source}"; apply it with that source, or delete it first`;
+        foreign.push({ field: `schedules[${index}].name`, message });
+      }
       if (changes?.length === 0) {
         result.unchanged.push(schedule.name);
         continue;
       }
       requireAllowed(schedule, application, `schedules[${index}].action`);
-      if (isLive(slot) && slot.row.source !== source) {
-        const message = `"${schedule.name}" belongs to the source "${slot.row.source}", not "${source}"; apply it with that source, or delete it first`;
-        foreign.push({ field: `schedules[${index}].name`, message });
-      }
       (changes ? result.updated : result.created).push(schedule.name);
       if (changes) result.differences[schedule.name] = changes;
       if (!dryRun) draft.define(slot, schedule, source);
@@ -75,7 +76,8 @@ export async function applySchedules(store: Store, application: Application): Pr
     for (const slot of slots.slice(schedules.length)) {
       if (!isLive(slot) || slot.row.source !== source || !prune!(slot.row.definition as Schedule)) continue;
       result.deleted.push(slot.name);
-      if (!dryRun) draft.remove(slot);
+      // An old copy of a file may prune what the next apply brings back.
+      if (!dryRun) draft.remove(slot, slot.row.pause);
     }
     return result;
   });

@@ -2,14 +2,14 @@ import type { Action } from '../../actions/kinds.ts';
 import { suggest } from '../../model/check.ts';
 import type { Failure } from '../../model/failure.ts';
 import { instantOf, scheduledId, scheduleOf } from '../../model/occurrence-id.ts';
-import { isFinished, type Occurrence, toIso } from '../../model/occurrence.ts';
+import { isFinished, type Occurrence } from '../../model/occurrence.ts';
 import { messageOf, type Refusal, refuseFields } from '../../model/refusal.ts';
 import type { Definition } from '../../model/schedule.ts';
 import type { StoredSchedule } from '../../store/format/schedule.ts';
 import { readReruns } from '../../store/manual.ts';
 import { findRecord, readRecords } from '../../store/records.ts';
 import type { Store } from '../../store/store.ts';
-import { isDateOnly, parseInstant } from '../../timing/instant.ts';
+import { formatIn, isDateOnly, parseInstant } from '../../timing/instant.ts';
 import { nextInstants, timingOf } from '../../timing/timing.ts';
 
 /** The occurrence that a manual run stands in for. */
@@ -35,7 +35,10 @@ export async function findOriginal(
   const scheduledFor = instantOf(id) ?? record?.at;
   if (scheduledFor === undefined) throw refuseFor(`there is no occurrence with the id "${id}"`);
   if (!record && (scheduledFor > store.clock.now() || scheduledFor >= (state.cursor?.at ?? Infinity))) {
-    throw refuseFor(`${toIso(scheduledFor)} is not past and recorded yet; the schedule may still fire it`);
+    const { timezone } = row.definition;
+    throw refuseFor(
+      `${formatIn(timezone, scheduledFor)} in the schedule's zone, ${timezone}, is not past and recorded yet; the schedule may still fire it`,
+    );
   }
   const reruns = await readReruns(store, name, id);
   const later = (await readRecords(store, reruns)).map((rerun) => rerun?.occurrence);
@@ -58,7 +61,7 @@ export function stepsFrom({ row }: StoredSchedule, fromStep: string | undefined)
 /** Nothing only if every attempt so far provably had no effect: at all, or in `steps` if only those are to run. */
 export function riskOfRepeating({ id, attempts }: Original, steps?: string[]): string | undefined {
   const unknown = `there is no record of ${id}, or of a run for it, so it may have taken effect`;
-  return attempts.map((attempt) => (attempt ? riskOf(attempt, steps) : unknown)).find(Boolean);
+  return attempts.map((attempt) => (attempt ? riskOf(attempt, steps) : unknown)).findLast(Boolean);
 }
 
 function riskOf(attempt: Occurrence, steps: string[] | undefined): string | undefined {

@@ -46,8 +46,9 @@ export class Draft {
     });
   }
 
-  remove(before: Slot & StoredSchedule): void {
-    const row = { ...before.row, revision: before.row.revision + 1, deletedAt: this.now, pause: undefined };
+  /** With `pause`, the name is still paused if it is registered again. */
+  remove(before: Slot & StoredSchedule, pause?: Pause): void {
+    const row = { ...before.row, revision: before.row.revision + 1, deletedAt: this.now, pause };
     this.puts.push({
       before,
       row,
