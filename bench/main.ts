@@ -8,8 +8,9 @@ import { memory, register } from './scenarios/storage.ts';
 import { startChild } from './stage.ts';
 
 const SCENARIOS = {
-  'zones-10k': burst('zones', 10_000, true),
-  'zones-100k': burst('zones', 100_000, true),
+  'zones-10k': burst('zones', 10_000, { probe: true }),
+  'zones-100k': burst('zones', 100_000, { probe: true }),
+  'watched-10k': burst('zones', 10_000, { watched: true }),
   'utc-10k': burst('utc', 10_000),
   'utc-100k': burst('utc', 100_000),
   'mixed-10k': burst('mixed', 10_000),

@@ -1,5 +1,6 @@
 import { Scope } from '../../test/support/scope.ts';
 import { untilPast } from '../../test/support/wait.ts';
+import { startWatchers } from '../../test/support/watch.ts';
 import {
   applyAll,
   median,
@@ -34,11 +35,13 @@ async function measureAtBest(concurrencies, burstAt, repeats) {
   return { concurrency, p99: await measure(() => burstAt(concurrency), repeats) };
 }
 
-function cronce({ receiver, workload, count, origins, repeats, probe }) {
+function cronce({ receiver, workload, count, origins, repeats, probe, watched }) {
   return withRedis(async (scope, redis) => {
     const schedules = schedulesFor(workload, count, count > 10_000 ? 15 : 5, origins).map(asDefinition);
     const embedded = workload === 'handlers' && (await startChild(scope, 'embedded', [redis.url]));
-    const program = !embedded && (await startProgram(scope, redis));
+    const watchers = watched && (await startWatchers(scope));
+    const program = !embedded && (await startProgram(scope, redis, watchers?.args));
+    void watchers?.watch(() => program.url);
     const tally = embedded || receiver;
     await tally.ask('expectBurstsOf', count);
     await applyAll(
@@ -47,7 +50,7 @@ function cronce({ receiver, workload, count, origins, repeats, probe }) {
     );
     await measure(tally.nextBurst, 2);
     const p99 = await measure(tally.nextBurst, repeats);
-    return { p99, api: probe && (await probeApi(program, tally)) };
+    return { p99, seen: watchers?.seen, api: probe && (await probeApi(program, tally)) };
   });
 }
 
@@ -101,13 +104,13 @@ async function bare({ receiver, workload, count, origins, repeats }) {
 
 /** How late the 99th in a hundred starts, when `count` schedules fall due in one second. */
 export const burst =
-  (workload, count, probe = false) =>
+  (workload, count, options = {}) =>
   async (receiver) => {
     const setting = {
       receiver,
       workload,
       count,
-      probe,
+      ...options,
       origins: await receiver.ask('origins'),
       repeats: count > 10_000 ? Math.min(REPEATS, 3) : REPEATS,
     };
@@ -123,6 +126,7 @@ export const burst =
         `BullMQ ${ms(rival.p99)} at concurrency ${rival.concurrency}${own ? `: cronce is ${times(rival.p99 / own.p99)} ahead` : ''}`,
       limit &&
         `bare loop ${ms(limit.p99)} at concurrency ${limit.concurrency}${own ? `: cronce takes ${times(own.p99 / limit.p99)}, or ${ms(own.p99 - limit.p99)} more` : ''}`,
+      own?.seen && `meanwhile it served ${own.seen.pages} dashboard pages and ${own.seen.scrapes} scrapes`,
       own?.api && `the API during a burst: p99 ${ms(own.api.p99)} over ${own.api.count} requests`,
     ];
   };

@@ -1,6 +1,7 @@
 // The long run: `npm run faults`. Rounds go through every kind of store until both totals are reached.
 import { parseArgs } from 'node:util';
 import { Scope } from '../support/scope.ts';
+import { startWatchers } from '../support/watch.ts';
 import { STORES } from './harness/stores.ts';
 import { storm } from './harness/storm.ts';
 import { verify } from './harness/verify.ts';
@@ -14,6 +15,7 @@ const { values } = parseArgs({
     faults: number(500),
     schedules: number(3000),
     store: { type: 'string' },
+    watched: { type: 'boolean' },
   },
 });
 const stores = values.store ? [values.store] : Object.keys(STORES);
@@ -27,7 +29,8 @@ for (
 ) {
   const [scope, seed, store] = [new Scope(), Number(values.seed) + round, stores[round % stores.length]];
   try {
-    const world = await createWorld(scope, { store, schedules: Number(values.schedules) });
+    const watchers = values.watched && (await startWatchers(scope));
+    const world = await createWorld(scope, { store, watchers, schedules: Number(values.schedules) });
     const inflicted = await storm(world, { seed, count: 42 });
     const { violations, occurrences, arrivals, outcomes } = await verify(world);
     const faults = Object.values(inflicted).reduce((sum, each) => sum + each, 0);
@@ -42,6 +45,7 @@ for (
     console.log(
       `seed ${seed}, ${store}: ${faults} faults, ${occurrences} occurrences ${JSON.stringify(outcomes)}, ${violations.length} violations`,
     );
+    if (watchers) console.log(`  watched: ${JSON.stringify(watchers.seen)}`);
     for (const violation of violations.slice(0, 20)) console.log(`  ${violation}`);
   } finally {
     await scope.close();

@@ -34,6 +34,7 @@ export async function createWorld(scope, options = {}) {
     lease = '4s',
     env = {},
     periods = PERIODS,
+    watchers,
   } = options;
   const store = await STORES[storeName](scope);
   const receiver = await startCounter(scope);
@@ -41,7 +42,7 @@ export async function createWorld(scope, options = {}) {
   const members = [];
   for (let index = 0; index < 3; index++) {
     const proxy = store.port && (await startProxy(scope, store.port));
-    const args = ['--lease', lease, '--max-records', '100000000', '--drain', '5s'];
+    const args = ['--lease', lease, '--max-records', '100000000', '--drain', '5s', ...(watchers?.args ?? [])];
     members.push(new Member(scope, { redis: proxy?.url ?? store.url, prefix: 'faults', args, env }, proxy));
   }
   await Promise.all(members.map((member) => member.start()));
@@ -76,6 +77,7 @@ export async function createWorld(scope, options = {}) {
     },
   };
   await world.api.post('/v1/apply', { schedules });
+  void watchers?.watch(() => world.api.url);
   await world.firing();
   if (store.snapshots) await store.nodes[0].admin.save();
   return world;
