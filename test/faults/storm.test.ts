@@ -28,7 +28,11 @@ describe.concurrent('the harness can fail', () => {
     'a frozen instance wakes with a stale batch (rule taken out: %s)',
     async (SABOTAGE, { scope }) => {
       const world = await createWorld(scope, { periods: [4], env: { SABOTAGE } });
-      await eventually(() => world.members[0].harm('before the claim', 'SIGSTOP', 2500), 60_000);
+      // All of them, since BullMQ may give every batch to the same one.
+      const frozen = await Promise.all(
+        world.members.map((member) => member.harm('before the claim', 'SIGSTOP', 2500)),
+      );
+      expect(frozen).toContain(true);
       expect((await doubles(world)).length > 0).toBe(SABOTAGE !== undefined);
     },
   );
