@@ -25,8 +25,8 @@ export class Settler {
   #timer: NodeJS.Timeout | undefined;
   #writing = Promise.resolve();
   #closed = false;
-  /** Another instance would take an unsettled occurrence for an overlap. */
-  #successorIsNear = false;
+  /** When the next of their schedules is due. Another instance would take an unsettled one for an overlap. */
+  #firstSuccessorAt = Infinity;
 
   constructor(context: Context, isBusy: () => boolean) {
     this.#context = context;
@@ -61,12 +61,8 @@ export class Settler {
     };
     this.#unsettled.add(settlement);
     const { terms } = grant.ticket;
-    if (
-      'exclusive' in terms &&
-      terms.exclusive &&
-      (terms.nextDueAt ?? Infinity) < finishedAt + 2 * MOST_DEFERRED
-    )
-      this.#successorIsNear = true;
+    if ('exclusive' in terms && terms.exclusive && terms.nextDueAt)
+      this.#firstSuccessorAt = Math.min(this.#firstSuccessorAt, terms.nextDueAt);
     this.#flushIn(GATHER_FOR);
   }
 
@@ -83,9 +79,10 @@ export class Settler {
   #flushIn(delay: number): void {
     if (this.#unsettled.size === 0 || this.#closed) return;
     this.#timer ??= setTimeout(() => {
-      const overdue = this.#context.store.clock.now() - MOST_DEFERRED;
-      const urgent = this.#successorIsNear;
-      this.#successorIsNear = false;
+      const now = this.#context.store.clock.now();
+      const overdue = now - MOST_DEFERRED;
+      const urgent = this.#firstSuccessorAt < now + MOST_DEFERRED;
+      if (urgent) this.#firstSuccessorAt = Infinity;
       void this.#flushWhile(
         ({ finishedAt }) =>
           urgent || !this.#isBusy() || finishedAt < overdue || finishedAt > overdue + 2 * MOST_DEFERRED,
