@@ -88,3 +88,8 @@ export function amount(count: number, noun?: string): string {
   const digits = String(count).replace(/\B(?=(\d{3})+$)/g, ',');
   return noun ? `${digits} ${noun}${count === 1 ? '' : 's'}` : digits;
 }
+
+/** The instant that a list shows for an occurrence: when it was asked for, or the last that it covers. */
+export function listedAt({ requestedAt, through, scheduledFor }: Occurrence): string {
+  return requestedAt ?? through ?? scheduledFor;
+}

@@ -2,7 +2,7 @@ import type { Client } from '../../api/client.ts';
 import { scheduleOf } from '../../model/occurrence-id.ts';
 import type { Occurrence } from '../../model/occurrence.ts';
 import type { Health } from '../../model/schedule.ts';
-import { relative, usualDuration } from '../../model/words.ts';
+import { listedAt, relative, usualDuration } from '../../model/words.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { connect, gather, type RemoteOptions } from '../connect.ts';
@@ -35,7 +35,7 @@ function rowOf(schedule: ScheduleView): Cell[] {
     name,
     condition(schedule),
     last ? state(last.outcome) : '-',
-    last ? ago(last.requestedAt ?? last.through ?? last.scheduledFor) : '',
+    last ? ago(listedAt(last)) : '',
     nextAt ? ago(nextAt) : '-',
     describeSchedule(schedule),
   ];

@@ -1,6 +1,6 @@
 import type { Occurrence } from '../../model/occurrence.ts';
 import { HEALTHS } from '../../model/schedule.ts';
-import { amount } from '../../model/words.ts';
+import { amount, listedAt } from '../../model/words.ts';
 import { FORECAST_SAMPLE } from '../../scheduler/control/forecast.ts';
 import type { Status } from '../../scheduler/control/status.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
@@ -210,11 +210,7 @@ function Row({
       <td class="figure" data-label="Last">
         {last ? (
           <a href={occurrencePath(last.id)}>
-            <Ago
-              at={last.requestedAt ?? last.through ?? last.scheduledFor}
-              visit={visit}
-              timezone={timezone}
-            />
+            <Ago at={listedAt(last)} visit={visit} timezone={timezone} />
           </a>
         ) : (
           'never'
