@@ -69,6 +69,8 @@ function connection(address: RedisAddress, sending: RedisOptions): Connection {
   if (topology === 'cluster') {
     return new Cluster(nodes, {
       lazyConnect: true,
+      // When this check fails, as it does during a failover, `connect` never settles, even once it is connected.
+      enableReadyCheck: false,
       enableOfflineQueue: sending.enableOfflineQueue,
       // Any other delay sends a command again when its connection closes.
       retryDelayOnFailover: sending.enableOfflineQueue ? 100 : 0,

@@ -126,6 +126,7 @@ export class Store {
     if (word === 'FORMAT') {
       return `${redis} holds data in format ${detail}, and this cronce reads format ${FORMAT_VERSION}; upgrade cronce`;
     }
+    if (message.includes('CLUSTERDOWN')) return `${redis} says that the cluster is down`;
     if (error instanceof Error && error.name === 'ReplyError')
       return `${redis} refused a command: ${message}`;
     return `${redis} is unreachable${this.#connectionError ? ` (${this.#connectionError})` : ''}`;

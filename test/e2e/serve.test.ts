@@ -195,6 +195,27 @@ describe.concurrent('cronce serve', () => {
     expect(await failedStart(scope, ['--data-dir', dataDir])).toContain('another cronce is using');
   });
 
+  test('a start while a Cluster is down, as in a failover, ends with the cause and does not hang', async ({
+    scope,
+  }) => {
+    const redis = await startRedis(scope, {
+      args: [
+        '--cluster-enabled',
+        'yes',
+        '--cluster-port',
+        await freePort(),
+        '--cluster-announce-ip',
+        '127.0.0.1',
+      ],
+    });
+    await redis.admin.call('CLUSTER', 'ADDSLOTSRANGE', 0, 16_382);
+    const url = `redis+cluster://127.0.0.1:${redis.port}`;
+    expect(await failedStart(scope, ['--redis', url])).toContain('the cluster is down');
+    await redis.admin.call('CLUSTER', 'ADDSLOTS', 16_383);
+    const cronce = await eventually(() => startCronce(scope, { redis: url }));
+    expect((await cronce.perform(ok)).outcome).toBe('succeeded');
+  });
+
   test('a Redis that may evict keys, or that holds a newer format, is refused', async ({ scope }) => {
     const redis = await startRedis(scope, { args: ['--maxmemory-policy', 'allkeys-lru'] });
     expect(await failedStart(scope, ['--redis', redis.url])).toMatch(/may evict keys .*noeviction/);

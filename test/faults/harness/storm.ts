@@ -27,6 +27,8 @@ export async function storm(world, { seed, count, pace = 600 }) {
     const ending = Promise.resolve(inflict({ world, member, pick })).then((hit) => {
       if (hit !== false) inflicted[name] = (inflicted[name] ?? 0) + 1;
     });
+    // A failure is thrown where this is awaited, so that the scope still ends what it started.
+    ending.catch(() => {});
     underWay.set(place, ending);
     await untilPast(Date.now() + pace);
   }
