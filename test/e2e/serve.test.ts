@@ -1,4 +1,5 @@
-import { cpSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { describe, expect } from 'vitest';
@@ -33,6 +34,14 @@ async function privateRedisPid(dataDir) {
   } finally {
     redis.disconnect();
   }
+}
+
+/** A snapshot brings back the very same files, so only their contents are put back, as an earlier boot wrote them. */
+function rollBack(snapshot, log) {
+  for (const name of readdirSync(snapshot))
+    writeFileSync(join(log, name), readFileSync(join(snapshot, name)));
+  const seal = join(log, 'cronce.seal');
+  writeFileSync(seal, readFileSync(seal, 'utf8').replace(/\S+$/, randomUUID()));
 }
 
 async function failedStart(scope, args, env = {}) {
@@ -136,6 +145,30 @@ describe.concurrent('cronce serve', () => {
       { failure: { code: 'store_reset', effect: 'possible' } },
     ]);
     expect(receiver.of('backed-up')).toHaveLength(1);
+  });
+
+  test.for([
+    [
+      'a stopped copy, put over the files',
+      'SIGTERM',
+      (backup, log) => cpSync(backup, log, { recursive: true, preserveTimestamps: true }),
+    ],
+    ['a snapshot of the running disk, after a reboot', undefined, rollBack],
+  ])('nor does %s', async ([label, signal, restore], { scope }) => {
+    const [dataDir, backup, name] = [scope.folder(), scope.folder(), label.replace(/\W+/g, '-')];
+    const log = join(dataDir, 'redis/appendonlydir');
+    let cronce = await startCronce(scope, { dataDir });
+    await cronce.put(name, { at: new Date(Date.now() + 3000).toISOString(), action: ok });
+    if (signal) await cronce.stop(signal);
+    cpSync(log, backup, { recursive: true });
+    if (signal) cronce = await startCronce(scope, { dataDir });
+    await cronce.recorded(name, 'succeeded');
+    const pid = await privateRedisPid(dataDir);
+    await cronce.stop(signal);
+    await eventually(() => !isAlive(pid));
+    restore(backup, log);
+    await (await startCronce(scope, { dataDir })).recorded(name, 'lost');
+    expect(receiver.of(name)).toHaveLength(1);
   });
 
   test('on SIGTERM running actions may finish, and what is left after --drain is cancelled', async ({

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdir, stat, writeFile } from 'node:fs/promises';
+import { readdir, rm, writeFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -10,6 +10,7 @@ import { SECOND } from '../../model/duration.ts';
 import { messageOf, Refusal } from '../../model/refusal.ts';
 import { Tethered } from '../../process/tether.ts';
 import { isListening, type LockedFolder, lockFolder } from './folder.ts';
+import { Identity } from './identity.ts';
 
 const SOCKET = 'redis.sock';
 
@@ -30,16 +31,18 @@ export class PrivateRedis {
   readonly #argv: string[];
   readonly #folder: string;
   readonly #lock: LockedFolder;
+  readonly #identity: Identity;
   readonly #log: Logger;
   readonly #stopping = new AbortController();
   #server: Tethered | undefined;
   #supervising: Promise<void> | undefined;
 
-  private constructor(argv: string[], folder: string, lock: LockedFolder, log: Logger) {
+  private constructor(argv: string[], folder: string, lock: LockedFolder, identity: Identity, log: Logger) {
     this.socket = join(lock.shortPath, SOCKET);
     this.#argv = argv;
     this.#folder = folder;
     this.#lock = lock;
+    this.#identity = identity;
     this.#log = log;
   }
 
@@ -48,8 +51,15 @@ export class PrivateRedis {
     const folder = resolve(dataDir, 'redis');
     const lock = await lockFolder(folder);
     try {
-      const redis = new PrivateRedis([program, await writeConfiguration(folder)], folder, lock, log);
-      await redis.#stopOrphan();
+      await stopOrphan(join(lock.shortPath, SOCKET));
+      const identity = await Identity.resume(join(folder, 'appendonlydir'));
+      const redis = new PrivateRedis(
+        [program, await writeConfiguration(folder, identity)],
+        folder,
+        lock,
+        identity,
+        log,
+      );
       const { exited } = await redis.#launch();
       redis.#supervising = redis.#supervise(exited);
       return redis;
@@ -63,7 +73,7 @@ export class PrivateRedis {
     this.#stopping.abort();
     this.#server?.child.kill('SIGTERM');
     await this.#supervising;
-    await this.#lock.unlock();
+    await this.#identity.suspend().finally(() => this.#lock.unlock());
   }
 
   /** Resolves once Redis has loaded its data. */
@@ -100,14 +110,14 @@ export class PrivateRedis {
       }
     }
   }
+}
 
-  /** One is left only if its watcher was killed along with cronce. Two must never share the files. */
-  async #stopOrphan(): Promise<void> {
-    while (await isListening(this.socket)) {
-      const socket = connect(this.socket).on('error', () => {});
-      await new Promise((resolve) => socket.end('SHUTDOWN\r\n').resume().on('close', resolve));
-      await sleep(20);
-    }
+/** One is left only if its watcher was killed along with cronce. Two must never share the files. */
+async function stopOrphan(path: string): Promise<void> {
+  while (await isListening(path)) {
+    const socket = connect(path).on('error', () => {});
+    await new Promise((resolve) => socket.end('SHUTDOWN\r\n').resume().on('close', resolve));
+    await sleep(20);
   }
 }
 
@@ -121,14 +131,11 @@ async function findProgram(): Promise<string> {
   );
 }
 
-/**
- * Scripts read this file's name from INFO as the server's identity. It holds the birth time of the log's
- * folder, so a restart is the same server, and a copy restored from a backup is not.
- */
-async function writeConfiguration(folder: string): Promise<string> {
-  const logFolder = join(folder, 'appendonlydir');
-  await mkdir(logFolder, { recursive: true });
-  const path = join(folder, `cronce-private-${(await stat(logFolder, { bigint: true })).birthtimeNs}.conf`);
+/** Scripts read this file's name from INFO, as the server's identity. */
+async function writeConfiguration(folder: string, { id }: Identity): Promise<string> {
+  const path = join(folder, `cronce-private-${id}.conf`);
+  for (const name of await readdir(folder))
+    if (name.startsWith('cronce-private-')) await rm(join(folder, name));
   await writeFile(path, CONFIGURATION);
   return path;
 }
