@@ -1,7 +1,9 @@
 // `npm run bench`, or `npm run bench -- NAME…` for some scenarios. docs/performance.md explains the method.
 import { cpus, totalmem } from 'node:os';
 import { Scope } from '../test/support/scope.ts';
+import { actions } from './scenarios/actions.ts';
 import { burst } from './scenarios/burst.ts';
+import { interfaces } from './scenarios/interfaces.ts';
 import { history, schedules } from './scenarios/scale.ts';
 import { steady } from './scenarios/steady.ts';
 import { memory, register } from './scenarios/storage.ts';
@@ -16,6 +18,8 @@ const SCENARIOS = {
   'mixed-10k': burst('mixed', 10_000),
   'zones-100': burst('zones', 100),
   'handlers-10k': burst('handlers', 10_000),
+  actions,
+  interfaces,
   steady,
   register,
   memory,

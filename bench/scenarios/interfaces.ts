@@ -1,0 +1,175 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { ROUTES } from '../../dist/api/routes/index.js';
+import { PAGES } from '../../dist/dashboard/dashboard.js';
+import { createScheduler } from '../../dist/index.js';
+import { command, NEVER, runCli, TOKEN } from '../../test/support/cronce.ts';
+import { eventually } from '../../test/support/wait.ts';
+import { median, ms, startProgram, timed, times, withRedis } from '../stage.ts';
+
+const SIZES = [1000, 10_000];
+
+/** Jobs that differ in their times and commands, and that are not due for months. */
+function crontab(count) {
+  const month = ((new Date().getMonth() + 6) % 12) + 1;
+  const job = (n) =>
+    `# Report ${n}\n${n % 60} ${n % 24} ${1 + (n % 28)} ${month} * /opt/reports/run-${n} >> /var/log/reports.log 2>&1\n`;
+  return `PATH=/usr/bin:/bin\n${Array.from({ length: count }, (_, n) => job(n)).join('')}`;
+}
+
+/** `prepare` is not timed, and its value is given to `work`. */
+async function typical(rounds, work, prepare = async (_round) => {}) {
+  const results = [];
+  for (let round = 0; round < rounds; round++) {
+    const prepared = await prepare(round);
+    results.push(await timed(() => work(prepared, round)));
+  }
+  return median(results);
+}
+
+async function timeFiles(time, cli, folder, count) {
+  writeFileSync(join(folder, 'crontab'), crontab(count));
+  const importing = ['import', 'crontab', '--timezone', 'Europe/Paris'];
+  writeFileSync(join(folder, 'jobs.yaml'), await cli(...importing));
+  await time('cronce apply, all new', 1, () => cli('apply', 'jobs.yaml'));
+  for (const args of [importing, ['check', 'jobs.yaml'], ['apply', 'jobs.yaml'], ['export'], ['ls']])
+    await time(`cronce ${args[0]}`, 3, () => cli(...args));
+}
+
+async function timeCommands(time, cli, { id, waiting, spare }) {
+  for (const line of [
+    '--help',
+    'next @daily',
+    'schema',
+    'status',
+    'dashboard',
+    'ls report --limit 50',
+    'show probe',
+    'history',
+    'history --csv',
+    'logs probe',
+    `note ${id} seen`,
+    'run probe --wait',
+    'pause probe',
+    'resume probe',
+    'token ls',
+    'alert secret',
+  ])
+    await time(`cronce ${line.replace(id, 'ID')}`, 3, () => cli(...line.split(' ')));
+  await time('cronce add', 3, (_, round) => cli('add', `added-${round}`, '--at', NEVER.at, '--', 'true'));
+  await time('cronce rm', 3, (name) => cli('rm', name), spare);
+  await time('cronce cancel', 3, (pending) => cli('cancel', pending), waiting);
+}
+
+async function timeRoutes(time, program, { id, waiting, spare }) {
+  const definition = (round) => ({ ...NEVER, description: String(round), action: command('true') });
+  const token = async (round) =>
+    (await program.post('/v1/tokens', { name: `spare-${round}`, role: 'viewer' })).name;
+  const special = {
+    'get /v1/preview': { query: '?cron=30+2+*+*+MON&timezone=Asia/Tokyo' },
+    'put /v1/schedules/{name}': { target: () => 'edited', body: definition },
+    'delete /v1/schedules/{name}': { target: spare },
+    'post /v1/apply': { body: (round) => ({ schedules: [{ name: 'edited', ...definition(round) }] }) },
+    'post /v1/occurrences/{id}/cancel': { target: waiting },
+    'post /v1/occurrences/{id}/note': { body: () => ({ note: 'seen' }) },
+    'post /v1/tokens': { body: (round) => ({ name: `made-${round}`, role: 'viewer' }) },
+    'delete /v1/tokens/{name}': { target: token },
+  };
+  for (const { method, path } of ROUTES) {
+    const {
+      query = '',
+      body,
+      target = () => (path.includes('{id}') ? id : 'probe'),
+    } = special[`${method} ${path}`] ?? {};
+    const call = (name, round) =>
+      program.call(method.toUpperCase(), path.replace(/\{\w+\}/, name) + query, body?.(round));
+    await time(`${method.toUpperCase()} ${path}`, 15, call, target);
+  }
+}
+
+async function timePages(time, program, { id }) {
+  const link = `${program.url}/${(await program.post('/v1/sign-in-links')).path}`;
+  const [cookie] = (await fetch(link, { redirect: 'manual' })).headers.get('set-cookie').split(';');
+  const paths = PAGES.filter(([method]) => method === 'get').map(([, path]) => path);
+  for (const path of [...paths, '/?search=report+7']) {
+    const url = program.url + path.replace(':target', path.startsWith('/occurrences') ? id : 'probe');
+    await time(`page ${path}`, 15, async () => {
+      const reply = await fetch(url, { headers: { cookie }, redirect: 'manual' });
+      if (!(await reply.text()) || !reply.ok) throw new Error(`${path} answered ${reply.status}`);
+    });
+  }
+}
+
+async function timeLibrary(time, scheduler, count) {
+  const schedules = Array.from({ length: count }, (_, n) => ({
+    name: `customer-${n}`,
+    at: `${2100 + (n % 90)}-01-${1 + (n % 28)} ${n % 24}:${10 + (n % 50)}`,
+    timezone: 'America/New_York',
+    action: { type: 'handler', handler: 'bill', data: { customer: n } },
+  }));
+  await time('library apply, all new', 1, () => scheduler.apply({ schedules, source: 'customers' }));
+  await time('library apply', 3, () => scheduler.apply({ schedules, source: 'customers' }));
+  await time('library put', 15, (_, round) => scheduler.put({ ...schedules[0], description: String(round) }));
+  await time('library list', 15, () => scheduler.list());
+  await time('library history', 15, () => scheduler.history());
+  await time('library apply, pruning all', 1, () =>
+    scheduler.apply({ schedules: [], source: 'customers', prune: true }),
+  );
+}
+
+function timeAll(count) {
+  return withRedis(async (scope, redis) => {
+    const [program, folder, results] = [await startProgram(scope, redis), scope.folder(), {}];
+    const time = async (label, ...measuring) => (results[label] = await typical(...measuring));
+    const cli = async (...args) => {
+      const { code, stdout, stderr } = await runCli(args, {
+        cwd: folder,
+        env: { CRONCE_URL: program.url, CRONCE_TOKEN: TOKEN },
+      });
+      if (code !== 0) throw new Error(`cronce ${args.join(' ')}: ${stderr}`);
+      return stdout;
+    };
+    const handlers = { nothing: () => {} };
+    const scheduler = await createScheduler({
+      redis: redis.url,
+      handlers,
+      pools: ['library'],
+      log: pino({ enabled: false }),
+    });
+    scope.defer(() => scheduler.close());
+
+    // As many records as schedules, in the histories of a hundred.
+    const names = Array.from({ length: 100 }, (_, n) => `busy-${n}`);
+    const action = { type: 'handler', handler: 'nothing' };
+    await scheduler.apply({
+      schedules: names.map((name) => ({ name, ...NEVER, pool: 'library', overlap: 'allow', action })),
+    });
+    for (let made = 0; made < count; made += names.length)
+      await Promise.all(names.map((name) => scheduler.run(name)));
+    await eventually(async () => (await scheduler.status()).totals.occurrences.succeeded === count);
+
+    await program.put('probe', { ...NEVER, overlap: 'allow', action: command('echo done') });
+    await program.put('unserved', { enabled: false, ...NEVER, pool: 'none', overlap: 'allow', action });
+    const subjects = {
+      id: (await program.finished((await program.run('probe')).id)).id,
+      waiting: async () => (await program.run('unserved')).id,
+      spare: async (round) => (await program.put(`spare-${round}`, { ...NEVER, action })).name,
+    };
+    await timeFiles(time, cli, folder, count);
+    await timeCommands(time, cli, subjects);
+    await timeRoutes(time, program, subjects);
+    await timePages(time, program, subjects);
+    await timeLibrary(time, scheduler, count);
+    return results;
+  });
+}
+
+/** Each command, route and page, and the library, with a usual number of schedules and records and ten times that. */
+export async function interfaces() {
+  const [small, large] = [await timeAll(SIZES[0]), await timeAll(SIZES[1])];
+  return Object.keys(small).map(
+    (label) =>
+      `${label}: ${ms(small[label])}, then ${ms(large[label])}: ${times(large[label] / small[label])}`,
+  );
+}
