@@ -2,7 +2,6 @@ import type { EventEmitter } from 'node:events';
 import type { Hono } from 'hono';
 import { type Logger, pino } from 'pino';
 import type { Handlers } from './actions/handler.ts';
-
 import type { AlertSettingsInput } from './alerts/settings.ts';
 import { localOperations } from './api/local.ts';
 import type { AnyHandlers, Operations } from './api/operations.ts';

@@ -135,6 +135,12 @@ describe.concurrent('the library', () => {
     expect(await perform('elsewhere')).toMatchObject({ outcome: 'succeeded', requestedBy: 'web' });
   });
 
+  test('a null cursor is the first page, and a name in place of a query is explained', async ({ scope }) => {
+    const { scheduler } = await open(scope, { fire: false });
+    expect(await scheduler.list({ cursor: null })).toEqual({ items: [], nextCursor: null });
+    await expect(scheduler.history('billing')).rejects.toThrow('must be an object with named fields');
+  });
+
   test('bad options are refused by name', async () => {
     await expect(createScheduler({ redis: redis.url, concurency: 1 })).rejects.toThrow(
       'did you mean "concurrency"',

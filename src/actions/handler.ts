@@ -1,7 +1,8 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { name } from '../model/fields.ts';
-import { type Ending, toIso } from '../model/occurrence.ts';
+import { toIso } from '../model/iso.ts';
+import type { Ending } from '../model/occurrence.ts';
 import { messageOf } from '../model/refusal.ts';
 import { dateIn } from '../timing/instant.ts';
 import { ActionError, misconfigured } from './action-error.ts';

@@ -5,6 +5,7 @@ import { handler } from './handler.ts';
 import { http } from './http/index.ts';
 import type { ActionKind } from './kind.ts';
 import { nats } from './nats/index.ts';
+import { partsOf } from './parts.ts';
 import { queue } from './queue/index.ts';
 import { sql } from './sql/index.ts';
 import { stepsOf } from './steps.ts';
@@ -29,22 +30,6 @@ const KINDS = new Map<string, ActionKind<z.ZodObject>>(
 
 export function kindOf(action: Action): ActionKind<z.ZodObject> {
   return KINDS.get(action.type)!;
-}
-
-/** An action's steps, or the action itself. */
-export function partsOf(action: Action): SingleAction[] {
-  return action.type === 'steps' ? action.steps.map((step) => step.action) : [action];
-}
-
-export function runsCommand(action: Action): boolean {
-  return partsOf(action).some(({ type }) => type === 'command');
-}
-
-/** The first handler that an action needs and that is not among `handlers`. */
-export function missingHandler(action: Action, handlers: string[]): string | undefined {
-  for (const part of partsOf(action))
-    if (part.type === 'handler' && !handlers.includes(part.handler)) return part.handler;
-  return undefined;
 }
 
 export interface Target {

@@ -1,4 +1,4 @@
-import { toIso } from '../model/occurrence.ts';
+import { toIso } from '../model/iso.ts';
 import { dateIn } from '../timing/instant.ts';
 import type { Secrets } from './secrets.ts';
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { check } from '../model/check.ts';
 import { parseDuration, SECOND } from '../model/duration.ts';
 import { name } from '../model/fields.ts';
-import { toIso } from '../model/occurrence.ts';
+import { toIso } from '../model/iso.ts';
 import { Refusal } from '../model/refusal.ts';
 import { amount } from '../model/words.ts';
 import { within } from '../process/deadline.ts';
@@ -15,7 +15,7 @@ import { type Delivery, OWED_FOR, reportDelivery, takeDeliveries } from '../stor
 import { readTotals } from '../store/totals.ts';
 import { Courier } from './courier.ts';
 import { type Destination, destinationsOf, labelOf } from './destination.ts';
-import { messageOf } from './message.ts';
+import { composeMessage } from './message.ts';
 import type { Notice } from './notice.ts';
 import { routeEvents } from './route.ts';
 import type { AlertSettings } from './settings.ts';
@@ -89,7 +89,7 @@ export class Alerts {
     };
     const tests = destinationsOf('test', rules, this.#courier.own).map(async (destination) => ({
       channel: labelOf(destination),
-      error: await this.#courier.deliver(destination, messageOf([notice])),
+      error: await this.#courier.deliver(destination, composeMessage([notice])),
     }));
     if (heartbeatUrl && !schedule)
       tests.push(this.#courier.ping(heartbeatUrl).then((error) => ({ channel: 'heartbeat', error })));
@@ -127,7 +127,7 @@ export class Alerts {
     const removed = destination.target === undefined && !this.#courier.own.includes(destination.channel);
     const error = removed
       ? 'no instance has that channel any more'
-      : await this.#courier.deliver(destination, messageOf(notices, delivery.omitted));
+      : await this.#courier.deliver(destination, composeMessage(notices, delivery.omitted));
     const givenUp = error !== undefined && (removed || store.clock.now() - delivery.since > OWED_FOR);
     if (error)
       log.error(`${givenUp ? 'gave up on' : 'could not deliver, and still owes,'} ${what}: ${error}`);

@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { hostname } from 'node:os';
 import type { Dispatcher } from 'undici';
 import { type HttpRequest, requestTo } from '../actions/http/request.ts';
 import { exchangeWithin } from '../actions/http/exchange.ts';
@@ -9,7 +8,7 @@ import { mask } from '../actions/mask.ts';
 import { Filler } from '../actions/placeholders.ts';
 import { Secrets } from '../actions/secrets.ts';
 import { SECOND } from '../model/duration.ts';
-import { messageOf as errorMessage } from '../model/refusal.ts';
+import { messageOf } from '../model/refusal.ts';
 import { storedSigningSecret } from '../store/outbox.ts';
 import type { Store } from '../store/store.ts';
 import { CHANNELS, type Destination } from './destination.ts';
@@ -82,7 +81,7 @@ export class Courier {
     const fill = this.#filler();
     return send(fill).then(
       () => undefined,
-      (error: unknown) => mask(errorMessage(error), fill.secrets),
+      (error: unknown) => mask(messageOf(error), fill.secrets),
     );
   }
 
@@ -94,25 +93,11 @@ export class Courier {
     if (failure) throw new Error(failure.reason);
   }
 
-  async #mail(to: string, { id, subject, body }: Message, fill: Filler): Promise<void> {
-    const { smtpUrl, from = `cronce@${hostname()}` } = this.#settings;
+  async #mail(to: string, message: Message, fill: Filler): Promise<void> {
+    const { smtpUrl, from } = this.#settings;
     if (!smtpUrl) throw new Error('no instance has an SMTP server; set CRONCE_SMTP_URL');
-    const { createTransport } = await import('nodemailer');
-    const transport = createTransport({
-      url: fill.url(smtpUrl),
-      connectionTimeout: LIMIT,
-      greetingTimeout: LIMIT,
-      socketTimeout: LIMIT,
-    });
-    const mail = {
-      from,
-      to,
-      subject: `[cronce] ${subject}`,
-      text: body,
-      messageId: `<${id}@cronce>`,
-      headers: { 'Auto-Submitted': 'auto-generated' },
-    };
-    await transport.sendMail(mail).finally(() => transport.close());
+    const { sendMail } = await import('./mail.ts');
+    await sendMail({ smtpUrl: fill.url(smtpUrl), from, to }, message, LIMIT);
   }
 }
 

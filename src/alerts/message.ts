@@ -17,7 +17,7 @@ export interface Message {
   payload: object;
 }
 
-export function messageOf(notices: Notice[], omitted = 0): Message {
+export function composeMessage(notices: Notice[], omitted = 0): Message {
   const [first, last] = [notices[0]!, notices.at(-1)!];
   if (notices.length === 1 && omitted === 0)
     return { id: first.id, subject: first.summary, body: describe(first), payload: first };

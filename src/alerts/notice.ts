@@ -1,6 +1,7 @@
 import type { Failure } from '../model/failure.ts';
+import { toIso } from '../model/iso.ts';
 import { scheduleOf } from '../model/occurrence-id.ts';
-import { type Occurrence, type Outcome, toIso } from '../model/occurrence.ts';
+import type { Occurrence, Outcome } from '../model/occurrence.ts';
 import type { StoredSchedule } from '../store/format/schedule.ts';
 import { nextUnpaused } from '../scheduler/control/view.ts';
 import type { EventType, StoredEvent } from '../store/events.ts';

@@ -1,13 +1,11 @@
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-
 import { LIMITS } from '../model/limits.ts';
 import { Refusal } from '../model/refusal.ts';
 import type { Caller, Role } from '../model/token.ts';
-
 import { problem, refusalProblem } from './problem.ts';
-import { bearerToken, readBody, readQuery, type Route } from './route.ts';
+import { bearerToken, limitBody, readBody, readQuery } from './request.ts';
+import type { Route } from './route.ts';
 import { ROUTES } from './routes/index.ts';
 import type { Services } from './services.ts';
 import { digest, requireRole, type Tokens } from './tokens.ts';
@@ -70,16 +68,5 @@ function admit(tokens: Tokens, role: Role): MiddlewareHandler<Env> {
     requireRole(caller, role);
     context.set('caller', caller);
     await next();
-  };
-}
-
-export function limitBody(maxSize: number): MiddlewareHandler {
-  const onError = (): Response => problem(413, `the body may have at most ${maxSize / 1024 / 1024} MB`);
-  const limitStream = bodyLimit({ maxSize, onError });
-  return async (context, next) => {
-    // A body that is refused unopened can be drained, so that its connection stays good.
-    const length = context.req.header('content-length');
-    if (length === undefined) return limitStream(context, next);
-    return Number(length) > maxSize ? onError() : next();
   };
 }

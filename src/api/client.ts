@@ -50,6 +50,7 @@ export function createClient<Known extends Handlers = AnyHandlers>(options: Clie
       send('POST', `${schedule(name)}/run`, { body, headers: { 'idempotency-key': idempotencyKey } }),
     history: (query) => send('GET', 'occurrences', { query }),
     occurrence: (id) => send('GET', occurrence(id)),
+    reruns: (id) => send('GET', `${occurrence(id)}/reruns`),
     cancel: (id) => send('POST', `${occurrence(id)}/cancel`),
     note: (id, note) => send('POST', `${occurrence(id)}/note`, { body: { note } }),
     preview: (query) => send('GET', 'preview', { query }),
@@ -84,7 +85,7 @@ function sender({
   ): Promise<Reply> => {
     const target = new URL(path, base);
     for (const [name, value] of Object.entries(query))
-      if (value !== undefined) target.searchParams.set(name, String(value));
+      if (value !== undefined && value !== null) target.searchParams.set(name, String(value));
     let response: Response;
     let text: string;
     try {

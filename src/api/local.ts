@@ -2,7 +2,6 @@ import type { Handlers } from '../actions/handler.ts';
 import { definitionIn } from '../model/schedule.ts';
 import type { Control } from '../scheduler/control/control.ts';
 import type { Precondition } from '../scheduler/control/schedules.ts';
-
 import type { Condition, Operations } from './operations.ts';
 
 /** The operations, called directly. `by` is the name that goes on each change. */
@@ -23,6 +22,7 @@ export function localOperations<Known extends Handlers>(control: Control, by: st
       occurrences.run(name, request, { by, key: idempotencyKey }),
     history: async (query = {}) => occurrences.list(query),
     occurrence: async (id) => occurrences.get(id),
+    reruns: async (id) => occurrences.reruns(id),
     cancel: async (id) => occurrences.cancel(id, by),
     note: async (id, note) => occurrences.note(id, { note }, by),
     preview: async (query) => control.preview(query),

@@ -68,6 +68,7 @@ export interface Operations<Known extends Handlers = AnyHandlers> {
   run(name: string, request?: RunRequest & { idempotencyKey?: string }): Promise<Occurrence>;
   history(query?: OccurrenceQuery): Promise<Page<Occurrence>>;
   occurrence(id: string): Promise<Occurrence>;
+  reruns(id: string): Promise<Page<Occurrence>>;
   cancel(id: string): Promise<Occurrence>;
   note(id: string, note: string): Promise<Occurrence>;
   preview(query: PreviewQuery): Promise<Preview>;

@@ -5,7 +5,7 @@ import type { Store } from '../store/store.ts';
 import { digest, generateToken, type Tokens } from './tokens.ts';
 
 export const SESSION_LIFETIME = 7 * DAY;
-export const LINK_LIFETIME = 10 * MINUTE;
+const LINK_LIFETIME = 10 * MINUTE;
 
 /** Sessions and sign-in links. Each stands in for a token, which never reaches a cookie, and ends when that is revoked. */
 export class Passes {

@@ -7,7 +7,6 @@ import type { ApplyResult } from '../scheduler/control/apply.ts';
 import type { Preview } from '../scheduler/control/preview.ts';
 import type { Upcoming } from '../scheduler/control/schedules.ts';
 import type { Status } from '../scheduler/control/status.ts';
-
 import { scheduleFields } from '../scheduler/definition.ts';
 
 // The shapes of replies, for the OpenAPI document. `satisfies` keeps each in step with its type.
@@ -128,6 +127,7 @@ export const status = z.strictObject({
   unservedPools: names,
   alerts: z.strictObject({
     channels: names,
+    smtp: z.boolean().describe('Whether some instance can send mail'),
     owed: z.array(
       z.strictObject({ channel: z.string(), count: z.int(), since: instant, error: z.string().optional() }),
     ),

@@ -1,9 +1,7 @@
 import type { Context } from 'hono';
 import type { z } from 'zod';
-import { messageOf, Refusal } from '../model/refusal.ts';
 import type { Caller, Role } from '../model/token.ts';
 import type { Author } from '../scheduler/control/apply.ts';
-
 import type { Services } from './services.ts';
 
 export interface Call extends Services {
@@ -30,32 +28,4 @@ export interface Route {
   /** By status. The first is the usual one. A string is sent as plain text. */
   replies: Record<number, z.ZodType | null>;
   handle: (call: Call) => Promise<unknown> | object;
-}
-
-/** Empty parameters count as absent, and a repeated one as a list. */
-export function readQuery(context: Context): Record<string, string> {
-  const entries = Object.entries(context.req.queries()).map(
-    ([name, values]) => [name, values.filter(Boolean).join(',')] as const,
-  );
-  return Object.fromEntries(entries.filter(([, value]) => value));
-}
-
-/** JSON whatever the content type says, since `curl -d` calls everything a form. */
-export async function readBody(context: Context): Promise<Record<string, unknown>> {
-  const bytes = await context.req.arrayBuffer();
-  let body: unknown;
-  try {
-    body = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes).trim() || '{}');
-  } catch (error) {
-    throw new Refusal('invalid', `the body is not JSON in UTF-8: ${messageOf(error)}`);
-  }
-  if (typeof body !== 'object' || body === null || Array.isArray(body))
-    throw new Refusal('invalid', 'the body must be a JSON object');
-  return body as Record<string, unknown>;
-}
-
-export function bearerToken({ req }: Context): string {
-  const token = /^Bearer +(\S+)$/i.exec(req.header('authorization') ?? '')?.[1];
-  if (!token) throw new Refusal('unauthorized', 'send a token, as "Authorization: Bearer TOKEN"');
-  return token;
 }

@@ -1,6 +1,6 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { check } from '../model/check.ts';
-import { toIso } from '../model/occurrence.ts';
+import { toIso } from '../model/iso.ts';
 import { Refusal } from '../model/refusal.ts';
 import { type Caller, permits, type Role, type Token } from '../model/token.ts';
 import { tokenRequest } from '../scheduler/control/requests.ts';

@@ -1,4 +1,5 @@
 import { type Client, createClient } from '../api/client.ts';
+import { isLoopback } from '../model/loopback.ts';
 import type { Page } from '../model/page.ts';
 import { Refusal } from '../model/refusal.ts';
 import { amount } from '../model/words.ts';
@@ -33,7 +34,7 @@ export async function connect({ server, dataDir }: RemoteOptions): Promise<Clien
 }
 
 function isLocal(url: string | undefined): boolean {
-  return /^(127(\.\d+){3}|localhost|\[::1\])$/.test(URL.parse(url ?? '')?.hostname ?? '');
+  return isLoopback(URL.parse(url ?? '')?.hostname ?? '');
 }
 
 /** Reads page after page, up to `most` items. `more` tells whether there were others. */

@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
+import { occurrences } from '../model/words.ts';
 import { printable } from './terminal.ts';
 
 /** Lines that wait for a reader who has stopped reading are dropped past this. */
@@ -33,6 +34,6 @@ export async function openLog(level: string): Promise<Logger> {
 function readable({ msg, class: failureClass, code, effect, reason, count, took }: Line): string {
   if (took) return `${msg} in ${took}`;
   if (!reason) return printable(msg);
-  const stretch = count === undefined ? '' : ` (${count ?? 'over 10,000'} occurrences)`;
+  const stretch = count === undefined ? '' : ` (${occurrences(count)})`;
   return `${msg}${stretch}: ${printable(reason)} ${styleText('dim', `[${code}, ${failureClass}, effect ${effect}]`)}`;
 }

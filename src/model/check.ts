@@ -1,7 +1,7 @@
 import { closest, distance } from 'fastest-levenshtein';
 import type { z } from 'zod';
 import { LIMITS } from './limits.ts';
-import { type FieldError, refuseFields } from './refusal.ts';
+import { type FieldError, Refusal, refuseFields } from './refusal.ts';
 
 export type Path = PropertyKey[];
 
@@ -26,6 +26,8 @@ const RETRY_FIELD = /^(max[_-]?)?(retry|retries|attempts|backoff)$/i;
 /** The parsed value, or a refusal that names every bad field. */
 export function check<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
   const { data, problems } = examine(schema, value);
+  if (problems[0]?.expected === 'object' && problems[0].path.length === 0)
+    throw new Refusal('invalid', 'the argument must be an object with named fields');
   if (problems.length > 0) throw refuseFields(problems.map(toFieldError));
   return data!;
 }

@@ -28,6 +28,11 @@ export function parseDuration(text: string): number {
   return Math.round(total);
 }
 
+/** Where either may stand, tells what is meant as a duration from what is meant as a date. */
+export function isDuration(text: string): boolean {
+  return /^\s*\d+(\.\d+)?\s*[a-z]/i.test(text);
+}
+
 /** The exact inverse of `parseDuration`. */
 export function formatDuration(milliseconds: number): string {
   let rest = Math.round(milliseconds);

@@ -17,12 +17,3 @@ export interface Failure {
 export function notStarted(code: string, reason: string): Failure {
   return { class: 'transient', code, effect: 'none', reason };
 }
-
-export const OVERLAP = notStarted('overlap', 'the last occurrence was still running');
-
-export const STORE_RESET: Failure = {
-  class: 'transient',
-  code: 'store_reset',
-  effect: 'possible',
-  reason: 'Redis restarted or failed over, and may have forgotten that this ran',
-};

@@ -43,8 +43,9 @@ export function word<const Words extends readonly [string, ...string[]]>(
   words: Words,
 ): z.ZodType<Words[number], Words[number]> {
   const known = (value: unknown): unknown =>
-    words.find((candidate) => typeof value === 'string' && candidate.toLowerCase() === value.toLowerCase()) ??
-    value;
+    words.find(
+      (candidate) => typeof value === 'string' && candidate.toLowerCase() === value.trim().toLowerCase(),
+    ) ?? value;
   return z.preprocess(known, z.enum(words)) as z.ZodType<Words[number], Words[number]>;
 }
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { toIso } from './occurrence.ts';
+import { toIso } from './iso.ts';
 
 const STAMP = /@(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)(\d{3})?Z$/;
 
@@ -10,6 +10,10 @@ export function scheduledId(name: string, instant: number): string {
 
 export function manualId(name: string, key: string): string {
   return `${name}@manual-${createHash('sha256').update(key).digest('hex').slice(0, 20)}`;
+}
+
+export function isOccurrenceId(text: string): boolean {
+  return /^[\w.-]+@[\w-]{1,40}$/.test(text);
 }
 
 export function scheduleOf(id: string): string {

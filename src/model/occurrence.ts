@@ -1,4 +1,3 @@
-import { DAY } from './duration.ts';
 import type { Failure } from './failure.ts';
 
 export const UNFINISHED = ['pending', 'running'] as const;
@@ -74,15 +73,4 @@ export interface Occurrence extends Omit<Ending, 'outcome'> {
 
 export function isFinished(outcome: Outcome): boolean {
   return outcome !== 'pending' && outcome !== 'running';
-}
-
-let known = { day: Number.NaN, date: '' };
-
-/** As `toISOString`, in a tenth of the time: each outcome needs several, nearly always of the same day. */
-export function toIso(instant: number): string {
-  const day = Math.floor(instant / DAY);
-  if (day !== known.day) known = { day, date: new Date(instant).toISOString().slice(0, -13) };
-  const time = Math.floor(instant) - day * DAY;
-  const digits = (value: number, scale: number): string => String(scale + Math.floor(value)).slice(1);
-  return `${known.date}${digits(time / 3_600_000, 100)}:${digits((time / 60_000) % 60, 100)}:${digits((time / 1000) % 60, 100)}.${digits(time % 1000, 1000)}Z`;
 }

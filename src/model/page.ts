@@ -5,5 +5,5 @@ export interface Page<Item> {
 
 export interface PageQuery {
   limit: number;
-  cursor?: string;
+  cursor?: string | null;
 }

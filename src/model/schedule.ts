@@ -12,6 +12,12 @@ export interface TimingFields {
   enabled: boolean;
 }
 
+/** A schedule has one of these. */
+export const TIMINGS = ['cron', 'every', 'at'] as const;
+
+/** The source of schedules that were registered without one. */
+export const DEFAULT_SOURCE = 'api';
+
 export type Classify = Record<string, FailureClass | 'succeeded' | 'skipped'>;
 
 export interface AlertRules {

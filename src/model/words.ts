@@ -1,6 +1,6 @@
 import { DAY, HOUR, MINUTE, SECOND } from './duration.ts';
 import type { Failure } from './failure.ts';
-import type { Occurrence } from './occurrence.ts';
+import type { Occurrence, StepRecord } from './occurrence.ts';
 
 // The sentences that the CLI, the pages and the alerts all use.
 
@@ -15,12 +15,12 @@ export const SAFETY: Record<Failure['effect'], string> = {
   possible: 'It may have taken effect. Check before running it by hand, or the work could be done twice.',
 };
 
-export function whatHappened({ outcome, failure, count, startedAt, finishedAt }: Occurrence): string {
+export function whatHappened(occurrence: Occurrence): string {
+  const { outcome, failure, count } = occurrence;
   if (outcome === 'pending') return 'It is waiting to start.';
   if (outcome === 'running') return 'It is running.';
-  if (!failure) return `It succeeded in ${roughly(Date.parse(finishedAt!) - Date.parse(startedAt!))}.`;
-  const subject =
-    count === 1 ? 'It was' : `${count === null ? 'Over 10,000' : amount(count)} occurrences were`;
+  if (!failure) return `It succeeded in ${roughly(durationOf(occurrence)!)}.`;
+  const subject = count === 1 ? 'It was' : `${occurrences(count).replace('over', 'Over')} were`;
   return `${outcome === 'failed' ? 'It' : subject} ${outcome}: ${failure.reason}.`;
 }
 
@@ -42,12 +42,11 @@ export function safetyOf(occurrence: Occurrence): string {
   return `The steps before "${fromStep}" are done and it had no effect, so it is safe to go on from there by hand.`;
 }
 
-/** How long it ran, in milliseconds. */
-export function durationOf({
-  startedAt,
-  finishedAt,
-}: Pick<Occurrence, 'startedAt' | 'finishedAt'>): number | undefined {
-  return startedAt && finishedAt ? Date.parse(finishedAt) - Date.parse(startedAt) : undefined;
+/** How long it ran, in milliseconds. One that is lost finished only when somebody gave up on it. */
+export function durationOf({ outcome, startedAt, finishedAt }: Omit<StepRecord, 'name'>): number | undefined {
+  return startedAt && finishedAt && outcome !== 'lost'
+    ? Date.parse(finishedAt) - Date.parse(startedAt)
+    : undefined;
 }
 
 /** How long after it was due, or was asked for, it started. A schedule's jitter is part of that. */
@@ -56,8 +55,8 @@ export function latenessOf({ startedAt, requestedAt, scheduledFor }: Occurrence)
 }
 
 /** The median duration of those that succeeded. */
-export function usualDuration(occurrences: Occurrence[]): number | undefined {
-  const durations = occurrences
+export function usualDuration(recent: Occurrence[]): number | undefined {
+  const durations = recent
     .filter(({ outcome }) => outcome === 'succeeded')
     .map((occurrence) => durationOf(occurrence)!);
   return durations.toSorted((a, b) => a - b)[Math.floor(durations.length / 2)];
@@ -85,8 +84,13 @@ export function relative(instant: number, now: number): string {
 }
 
 export function amount(count: number, noun?: string): string {
-  const digits = String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+  const digits = count.toLocaleString('en-US');
   return noun ? `${digits} ${noun}${count === 1 ? '' : 's'}` : digits;
+}
+
+/** What a record's `count` stands for. */
+export function occurrences(count: number | null): string {
+  return count === null ? 'over 10,000 occurrences' : amount(count, 'occurrence');
 }
 
 /** The instant that a list shows for an occurrence: when it was asked for, or the last that it covers. */

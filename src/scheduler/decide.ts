@@ -1,7 +1,8 @@
 import { parseDuration } from '../model/duration.ts';
-import { notStarted, STORE_RESET } from '../model/failure.ts';
+import { notStarted } from '../model/failure.ts';
 import type { Verdict } from '../model/occurrence.ts';
 import type { Cursor, Pause } from '../model/schedule.ts';
+import { LOST_IN_RESET, tooLate } from '../model/verdicts.ts';
 import type { ScheduleRow } from '../store/format/schedule.ts';
 import type { Step } from '../store/format/step.ts';
 import { jitterOf } from '../timing/jitter.ts';
@@ -28,21 +29,8 @@ export interface Decision extends Window {
   jitter: number;
 }
 
-export const LOST: Verdict = { outcome: 'lost', failure: STORE_RESET };
-
-export function tooLate(reason: string): Verdict {
-  return { outcome: 'missed', failure: notStarted('too_late', reason) };
-}
-
-export function changed(how: 'edited' | 'deleted'): Verdict {
-  return {
-    outcome: 'cancelled',
-    failure: notStarted('changed', `the schedule was ${how} before this started`),
-  };
-}
-
 /** Whether a pause takes in an occurrence: it fell due before the pause ended, and had not closed when it began. */
-export function pauseCovers(pause: Pause | undefined, { dueAt, closesAt }: Window): pause is Pause {
+function pauseCovers(pause: Pause | undefined, { dueAt, closesAt }: Window): pause is Pause {
   return pause !== undefined && dueAt < (pause.until ?? Infinity) && closesAt > pause.since;
 }
 
@@ -63,7 +51,7 @@ export function decide(row: ScheduleRow, cursor: Cursor, { now, resetThrough, wh
     return { ...window, jitter, step: { ...stretch, verdict } };
   };
 
-  if (cursor.at <= resetThrough) return pass(resetThrough, LOST);
+  if (cursor.at <= resetThrough) return pass(resetThrough, LOST_IN_RESET);
   if (pauseCovers(pause, window)) {
     const reason = `paused by ${pause.by}${pause.note ? `: ${pause.note}` : ''}`;
     return pass((pause.until ?? Infinity) - jitter - 1, {

@@ -13,12 +13,11 @@ import {
   uniqueNames,
   word,
 } from '../model/fields.ts';
+import { toIso } from '../model/iso.ts';
 import { LIMITS } from '../model/limits.ts';
-import { toIso } from '../model/occurrence.ts';
-import { type Definition, FIELD_DEFAULTS } from '../model/schedule.ts';
+import { type Definition, FIELD_DEFAULTS, TIMINGS } from '../model/schedule.ts';
 import { readCron } from '../timing/cron.ts';
 import { parseInstant } from '../timing/instant.ts';
-
 import { zoneNamed } from '../timing/zone.ts';
 import { alertRulesSchema } from './alert-rules.ts';
 
@@ -76,7 +75,7 @@ export const scheduleListSchema = z
   .superRefine(uniqueNames);
 
 function requireOneTiming(fields: Fields, context: z.RefinementCtx): void {
-  const given = (['cron', 'every', 'at'] as const).filter((key) => fields[key] !== undefined);
+  const given = TIMINGS.filter((key) => fields[key] !== undefined);
   if (given.length === 1) return;
   const message = `a schedule needs one of cron, every and at${given.length > 1 ? `, not ${given.join(' and ')}` : ''}`;
   context.addIssue({ code: 'custom', path: [given[1] ?? 'cron'], message });

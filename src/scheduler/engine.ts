@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-
 import type { ActionSettings } from '../actions/kind.ts';
 import { parseDuration } from '../model/duration.ts';
 import { Refusal } from '../model/refusal.ts';
@@ -26,6 +25,8 @@ export class Engine {
   readonly context: Context;
   readonly control: Control;
   readonly options: EngineOptions;
+  /** As it was at the start. */
+  readonly server: ServerInfo;
   readonly #privateRedis: PrivateRedis | undefined;
   readonly #instance: Instance | undefined;
   #hurry!: () => void;
@@ -50,6 +51,7 @@ export class Engine {
     };
     this.context = context;
     this.options = options;
+    this.server = server;
     this.#privateRedis = privateRedis;
     this.#instance = options.fire
       ? new Instance(context, { pools: [...new Set(pools)], concurrency, maxRecords, actions: options })

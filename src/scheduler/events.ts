@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { formatDuration } from '../model/duration.ts';
 import type { Occurrence } from '../model/occurrence.ts';
 import { messageOf } from '../model/refusal.ts';
+import { durationOf } from '../model/words.ts';
 
 export interface SchedulerEvents {
   /** Each outcome that this process decided, whether or not the action ran here. */
@@ -25,8 +26,7 @@ export class Announcer extends EventEmitter<SchedulerEvents> {
       const stretch = through === undefined ? undefined : { count, through };
       this.#log[level]({ id, outcome, ...failure, ...stretch }, `${id} ${outcome}`);
     } else {
-      const took = Date.parse(occurrence.finishedAt!) - Date.parse(occurrence.startedAt!);
-      this.#log.info({ id, outcome, took: formatDuration(took) }, `${id} ${outcome}`);
+      this.#log.info({ id, outcome, took: formatDuration(durationOf(occurrence)!) }, `${id} ${outcome}`);
     }
     try {
       this.emit('finished', occurrence);

@@ -1,7 +1,8 @@
-import { type Action, missingHandler } from '../actions/kinds.ts';
+import type { Action } from '../actions/kinds.ts';
 import { SECOND } from '../model/duration.ts';
 import type { InstanceInfo } from '../store/lease.ts';
 import type { WhyMissed } from './decide.ts';
+import { whyUnserved } from './obstacles.ts';
 
 /** What instances tell each other can be this old. */
 const NEWS_DELAY = 2 * SECOND;
@@ -19,9 +20,8 @@ export function whyMissedAmong({
       ({ pools, servingSince }) => pools.includes(pool) && servingSince < closesAt,
     );
     if (serving.length === 0) return `no instance was serving the pool "${pool}" and in touch with Redis`;
-    const lacking = serving.map(({ handlers }) => missingHandler(action as Action, handlers));
-    if (lacking.every(Boolean))
-      return `no instance serving the pool "${pool}" has the handler "${lacking[0]}"`;
+    const unserved = whyUnserved(pool, action as Action, serving);
+    if (unserved) return unserved;
     if (!hasQuorum) return 'too few of the replicas of Redis were connected to confirm a claim';
     if (serving.some(({ fullAt = 0 }) => fullAt >= dueAt - NEWS_DELAY)) {
       return 'there was no room: too many actions were running (see --concurrency)';

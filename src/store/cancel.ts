@@ -1,4 +1,6 @@
-import { notStarted, STORE_RESET } from '../model/failure.ts';
+import { MINUTE } from '../model/duration.ts';
+import { notStarted } from '../model/failure.ts';
+import { LOST_IN_RESET } from '../model/verdicts.ts';
 import { encodeEnding } from './format/record.ts';
 import { LEDGER } from './lua/ledger.ts';
 import { RESET } from './lua/reset.ts';
@@ -8,7 +10,7 @@ import type { Store } from './store.ts';
 export type Cancellation = 'closed' | 'asked' | 'finished' | 'unknown';
 
 /** Long enough for any live instance to have read it. */
-const REQUEST_MEMORY = 300_000;
+const REQUEST_MEMORY = 5 * MINUTE;
 
 const cancel = defineScript<object, Cancellation>({
   name: 'cancel',
@@ -45,6 +47,6 @@ export function cancelOccurrence(store: Store, id: string, by: string): Promise<
       outcome: 'cancelled',
       failure: notStarted('cancelled', `cancelled by ${by} before it started`),
     }),
-    reset: encodeEnding({ outcome: 'lost', failure: STORE_RESET }),
+    reset: encodeEnding(LOST_IN_RESET),
   });
 }

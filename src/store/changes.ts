@@ -1,4 +1,4 @@
-import { toIso } from '../model/occurrence.ts';
+import { toIso } from '../model/iso.ts';
 import type { Page, PageQuery } from '../model/page.ts';
 import type { Change } from '../model/schedule.ts';
 import type { ScheduleRow } from './format/schedule.ts';

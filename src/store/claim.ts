@@ -1,5 +1,5 @@
 import { MINUTE, HOUR } from '../model/duration.ts';
-import { OVERLAP, STORE_RESET } from '../model/failure.ts';
+import { LOST_IN_RESET, OVERLAPPED } from '../model/verdicts.ts';
 import { type EncodedEnding, encodeEnding } from './format/record.ts';
 import type { EncodedStep } from './format/step.ts';
 import { LEDGER } from './lua/ledger.ts';
@@ -54,8 +54,8 @@ export interface ClaimReply {
 }
 
 const ENDINGS = {
-  overlap: encodeEnding({ outcome: 'skipped', failure: OVERLAP }),
-  reset: encodeEnding({ outcome: 'lost', failure: STORE_RESET }),
+  overlap: encodeEnding(OVERLAPPED),
+  reset: encodeEnding(LOST_IN_RESET),
 };
 
 const claim = defineScript<

@@ -6,7 +6,7 @@ import type { RedisAddress } from './address.ts';
 export type Connection = Redis | Cluster;
 
 /** How long Redis may stay silent on a command before its connection is given up. */
-export const SILENCE_LIMIT = 5 * SECOND;
+const SILENCE_LIMIT = 5 * SECOND;
 
 const ignore = (): void => {};
 const reconnectDelay = (attempt: number): number => Math.min(attempt * 50, 500);

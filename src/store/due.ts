@@ -1,4 +1,5 @@
 import { SECOND } from '../model/duration.ts';
+import { STATES } from './lua/states.ts';
 import { WRITES } from './lua/writes.ts';
 import { defineScript } from './script.ts';
 import type { Store } from './store.ts';
@@ -123,9 +124,10 @@ interface Unreadable {
 const setAside = defineScript<Unreadable, null>({
   name: 'set_aside',
   access: 'upkeep',
+  uses: [WRITES, STATES],
   body: /* lua */ `
-    local version = (call('HGET', 'states', input.member) or ''):match('^(%d+) %d+ %d+ %d+ %d+ %d+ %l+ %d+$')
-    if tonumber(version or 0) ~= input.version then return end
+    local state = stateOf(input.member)
+    if (state and state.version or 0) ~= input.version then return end
     if call('ZREM', 'due:' .. input.pool, input.member) + call('ZREM', 'planned:' .. input.pool, input.member) > 0 then
       call('HSET', 'unreadable', input.member, input.corrupt and '0' or text[now + ${3 * ASIDE_FOR}])
       if not input.corrupt then call('ZADD', 'due:' .. input.pool, text[now + ${ASIDE_FOR}], input.member) end

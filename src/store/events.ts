@@ -1,4 +1,4 @@
-import { DAY } from '../model/duration.ts';
+import { DAY, MINUTE } from '../model/duration.ts';
 import { defineScript } from './script.ts';
 import type { Store } from './store.ts';
 
@@ -30,7 +30,7 @@ const peek = defineScript<
   uses: [KNOWN_CHANNELS],
   body: /* lua */ `
     for _, channel in ipairs(input.own) do
-      if tonumber(call('ZSCORE', 'channels', channel) or 0) < now - 60000 then call('ZADD', 'channels', text[now], channel) end
+      if tonumber(call('ZSCORE', 'channels', channel) or 0) < now - ${MINUTE} then call('ZADD', 'channels', text[now], channel) end
     end
     return { tonumber(meta.eventsTaken or 0), call('LRANGE', 'events', 0, input.limit - 1), knownChannels() }
   `,

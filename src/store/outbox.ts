@@ -14,7 +14,7 @@ const LONGEST_GATHERING = 10 * SECOND;
 const LONGEST_BACKOFF = 5 * MINUTE;
 /** How long an instance has to deliver what it took, before another may. */
 const TURN = MINUTE;
-export const MOST_OWED = 10_000;
+const MOST_OWED = 10_000;
 export const OWED_FOR = 7 * DAY;
 
 export interface Posting {

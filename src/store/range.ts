@@ -4,7 +4,7 @@ import { defineScript } from './script.ts';
 import type { Store } from './store.ts';
 
 /** How many entries one request may look through before it returns a short page and a cursor. */
-export const SCAN_LIMIT = 10_000;
+const SCAN_LIMIT = 10_000;
 
 export interface Range {
   keys: string[];
@@ -42,7 +42,7 @@ export async function scanPage<Item>(
   read: (after: string | undefined, count: number) => Promise<[position: string, item: Item | undefined][]>,
 ): Promise<Page<Item>> {
   const items: Item[] = [];
-  let position = query.cursor === undefined ? undefined : decodeCursor(query.cursor);
+  let position = query.cursor ? decodeCursor(query.cursor) : undefined;
   for (let scanned = 0, count = query.limit + 1; scanned < SCAN_LIMIT; count = Math.min(count * 4, 1001)) {
     const entries = await read(position, count);
     for (const [next, item] of entries) {

@@ -1,5 +1,5 @@
-import { type Failure, STORE_RESET } from '../model/failure.ts';
 import type { Occurrence } from '../model/occurrence.ts';
+import { lost, LOST_IN_RESET } from '../model/verdicts.ts';
 import { decodeRecord, type EncodedEnding, encodeEnding } from './format/record.ts';
 import { LEDGER } from './lua/ledger.ts';
 import { RESET } from './lua/reset.ts';
@@ -50,15 +50,14 @@ const reap = defineScript<{ lease: number; died: EncodedEnding; overran: Encoded
   `,
 });
 
-function lost(reason: string): EncodedEnding {
-  const failure: Failure = { class: 'transient', code: 'instance_died', effect: 'possible', reason };
-  return encodeEnding({ outcome: 'lost', failure });
-}
-
 /** Closes as `lost` what dead instances held, and what is far past its timeout. */
 export async function reapLost(store: Store, lease: number): Promise<Occurrence[]> {
-  const died = lost('its instance died or lost touch before recording an outcome');
-  const overran = lost('its instance recorded no outcome, long after the timeout');
+  const died = encodeEnding(
+    lost('instance_died', 'its instance died or lost touch before recording an outcome'),
+  );
+  const overran = encodeEnding(
+    lost('instance_died', 'its instance recorded no outcome, long after the timeout'),
+  );
   return decode(await store.run(reap, { lease, died, overran }));
 }
 
@@ -105,7 +104,7 @@ const reconcile = defineScript<Holdings & { ending: EncodedEnding }, Closed>({
  * still running counts for overlap again, and what the store forgot the end of is `lost`.
  */
 export async function reconcileHoldings(store: Store, holdings: Holdings): Promise<Occurrence[]> {
-  const ending = encodeEnding({ outcome: 'lost', failure: STORE_RESET });
+  const ending = encodeEnding(LOST_IN_RESET);
   return decode(await store.run(reconcile, { ...holdings, ending }));
 }
 

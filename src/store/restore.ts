@@ -1,5 +1,5 @@
 import { scheduledId } from '../model/occurrence-id.ts';
-import { STORE_RESET } from '../model/failure.ts';
+import { LOST_IN_RESET } from '../model/verdicts.ts';
 import type { Stretch } from '../timing/stretch.ts';
 import { encodeEnding, type Origin, type StoredRecord } from './format/record.ts';
 import { LEDGER } from './lua/ledger.ts';
@@ -89,7 +89,7 @@ export async function restoreClaim(
       through,
       count: count ?? 0,
     })),
-    ending: encodeEnding({ outcome: 'lost', failure: STORE_RESET }),
+    ending: encodeEnding(LOST_IN_RESET),
   });
   return done === 1;
 }

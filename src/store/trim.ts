@@ -6,7 +6,7 @@ import { readRange } from './range.ts';
 import { defineScript } from './script.ts';
 import type { Store } from './store.ts';
 
-export const RETENTION = { age: 30 * DAY, count: 1000, latest: 10, latestFailures: 100 };
+const RETENTION = { age: 30 * DAY, count: 1000, latest: 10, latestFailures: 100 };
 
 /** How many schedules or records one script handles: a few milliseconds of Redis's time. */
 const PORTION = 500;

@@ -1,5 +1,5 @@
 import { DAY, MINUTE } from '../model/duration.ts';
-import { toIso } from '../model/occurrence.ts';
+import { toIso } from '../model/iso.ts';
 import { Refusal } from '../model/refusal.ts';
 import { zoneNamed } from './zone.ts';
 

@@ -174,3 +174,13 @@ test('the path of a secret URL is hidden when the receiver echoes it', async ({ 
   const actions = openActions(scope, { env: { CRONCE_SECRET_HOOK: `${receiver.url}/hook/private-path` } });
   expect(await actions.perform(http('{{secret.HOOK}}'))).toMatchObject({ output: 'Cannot POST ***' });
 });
+
+test('a proxy variable that is no URL fails the action, and its password is not repeated', async ({
+  scope,
+}) => {
+  const receiver = await startReceiver(scope);
+  const { perform } = openActions(scope, { env: { http_proxy: 'http://ops:hunter2@bad host:x' } });
+  const ending = await perform({ type: 'http', url: receiver.url });
+  expect([row(ending), receiver.arrivals]).toEqual(['failed misconfigured permanent none', []]);
+  expect(ending.failure.reason).not.toContain('hunter2');
+});

@@ -11,7 +11,7 @@ import { eventually } from '../support/wait.ts';
 
 const shared = fileScope();
 const nkey = nkeys.createUser();
-const port = await startNats(
+const { port } = await startNats(
   shared,
   `authorization { users: [
     { user: admin, password: "p@ss" }
@@ -108,6 +108,26 @@ test.for(['publish', 'request', 'jetstream'])('in %s, a permission violation is 
   expect(messages).toEqual([]);
 });
 
+test('a publish that is allowed after a denial, on the same connection, is not called refused', async ({
+  scope,
+}) => {
+  const allowing = (subjects) =>
+    `authorization { users: [{ user: app, password: app, permissions: { publish: "${subjects}" } }] }`;
+  const server = await startNats(scope, allowing('held'));
+  const action = (subject, mode) =>
+    nats(subject, { mode, servers: `127.0.0.1:${server.port}`, ...as('app') });
+  const silent = await connect({ port: server.port, user: 'app', pass: 'app' });
+  scope.defer(() => silent.close());
+  silent.subscribe('held');
+  await silent.flush();
+  // An unanswered request keeps the connection in use.
+  const holding = start(action('held', 'request'));
+  expect(row(await perform(action('ledger')))).toBe('failed forbidden permanent none');
+  await server.reload(allowing('>'));
+  expect(row(await perform(action('ledger')))).toBe('succeeded');
+  expect(row(await holding.timeOut())).toBe('failed timeout transient possible');
+});
+
 test('a request whose answer may not be heard has still gone out', async () => {
   await listen('shout');
   expect(row(await perform(nats('shout', { mode: 'request', ...as('deaf') })))).toBe(
@@ -160,7 +180,7 @@ test('what cannot be sent had no effect', async () => {
 
 test('TLS with a private authority, and a token', async ({ scope }) => {
   const { certFile, keyFile, cert } = makeCertificate(scope);
-  const secure = await startNats(
+  const { port: secure } = await startNats(
     scope,
     `authorization { token: t0ken }\ntls { cert_file: "${certFile}", key_file: "${keyFile}" }`,
   );

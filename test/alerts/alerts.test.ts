@@ -3,6 +3,7 @@ import { text } from 'node:stream/consumers';
 import { SMTPServer } from 'smtp-server';
 import { Webhook } from 'standardwebhooks';
 import { describe, expect } from 'vitest';
+import { sendMail } from '../../src/alerts/mail.ts';
 import { command, http, NEVER, runCli, startCronce, TOKEN } from '../support/cronce.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startRedis } from '../support/redis.ts';
@@ -30,7 +31,7 @@ async function startWatched(scope, { env = {}, answer, ...options } = {}) {
 }
 
 async function startSmtp(scope) {
-  const mails = [];
+  const [mails, passwords] = [[], []];
   const onData = (stream, { envelope }, done) =>
     void text(stream).then((raw) =>
       done(
@@ -42,6 +43,8 @@ async function startSmtp(scope) {
     );
   const server = new SMTPServer({
     authOptional: true,
+    allowInsecureAuth: true,
+    onAuth: ({ password }, _, done) => done(undefined, { user: passwords.push(password) }),
     disabledCommands: ['STARTTLS'],
     disableReverseLookup: true,
     closeTimeout: 1,
@@ -49,10 +52,25 @@ async function startSmtp(scope) {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   scope.defer(() => server.close());
-  return { mails, url: `smtp://127.0.0.1:${server.server.address().port}` };
+  return { mails, passwords, url: `smtp://127.0.0.1:${server.server.address().port}` };
 }
 
 describe.concurrent('alerts', () => {
+  test('an SMTP password leaves the host only over TLS, unless the URL says otherwise', async ({ scope }) => {
+    const smtp = await startSmtp(scope);
+    const send = (host, query = '') =>
+      sendMail(
+        { smtpUrl: smtp.url.replace('127.0.0.1', `ops:hunter2@${host}`) + query, to: 'ops@example.com' },
+        { id: 'one', subject: 'test', body: '' },
+        5000,
+      );
+    // It reaches the same server, and is not known as loopback.
+    await expect(send('0.0.0.0')).rejects.toThrow('STARTTLS');
+    expect(smtp.passwords).toEqual([]);
+    await send('0.0.0.0', '?requireTLS=false');
+    await send('127.0.0.1');
+    expect(smtp.passwords).toEqual(['hunter2', 'hunter2']);
+  });
   test('one signed notice when a schedule turns unhealthy and one when it recovers, with three instances', async ({
     scope,
   }) => {

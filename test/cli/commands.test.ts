@@ -64,6 +64,27 @@ describe.concurrent('beside a local server', () => {
     expect(await json('ls', 'invoices')).toEqual([]);
   });
 
+  test('add, apply and show tell at once of what would keep a schedule from working', async () => {
+    const action = { type: 'handler', handler: 'bil' };
+    const lacking = 'no instance serving the pool "default" has the handler "bil", so it would be missed';
+    expect(await define('mistyped-handler', action)).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining(lacking),
+    });
+    const schedules = ['mailed-1', 'mailed-2'].map((name) => ({
+      name,
+      ...NEVER,
+      alerts: { mail: 'ops@example.com' },
+      action: command('true'),
+    }));
+    const { stderr } = await runCli(['apply', '-'], { env, input: JSON.stringify({ schedules }) });
+    expect(stderr).toBe(
+      'warning: mailed-1 and 1 more: no instance has CRONCE_SMTP_URL, so its alerts cannot be mailed\n',
+    );
+    expect((await cli('show', 'mistyped-handler')).stdout).toContain(`Problem: ${lacking}`);
+    expect((await cli('show', 'mailed-1')).stdout).toMatch(/Alerts +ops@example.com, the channels for all/);
+  });
+
   test('run --wait shows the output and exits by the outcome', async () => {
     await cli('add', 'greet', '--every', '30d', '--', 'printf', '%s\n', '--hello');
     expect(await cli('run', 'greet', '--wait')).toMatchObject({

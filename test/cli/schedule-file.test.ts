@@ -13,6 +13,8 @@ schedules:
 const parse = (text) => parseScheduleFile('jobs.yaml', text);
 const withField = (lines) => CLEAN.replace('    action:', `    ${lines}\n    action:`);
 
+const withAction = (action) => CLEAN.replace(/action:.*/s, `action: ${action}`);
+
 test('defaults are filled in, from the file and then from cronce', () => {
   expect(parse(CLEAN)).toEqual({
     source: 'jobs.yaml',
@@ -40,7 +42,7 @@ test.each([
   ['document markers', `---\n${CLEAN}---\n`],
   [
     'other letter case',
-    withField('overlap: Skip')
+    withField('overlap: "Skip "')
       .replace('Europe/London', 'europe/london')
       .replace('type: command', 'type: COMMAND'),
   ],
@@ -52,6 +54,18 @@ test.each([
   ['JSON with tabs', JSON.stringify({ schedules: parse(CLEAN).schedules }, null, '\t')],
 ])('%s change nothing', (_, text) => {
   expect(parse(text)).toEqual(parse(CLEAN));
+});
+
+test("a schedule's alerts, retention and classify add to the defaults, field by field", () => {
+  const text = withField('alerts: { after: 3 }\n    retention: { count: 5 }\n    tags: [own]').replace(
+    'defaults:',
+    'defaults:\n  alerts: { mail: ops@example.com, after: 1 }\n  retention: { age: 90d }\n  tags: [usual]',
+  );
+  expect(parse(text).schedules[0]).toMatchObject({
+    alerts: { mail: 'ops@example.com', after: 3 },
+    retention: { age: '90d', count: 5 },
+    tags: ['own'],
+  });
 });
 
 test('where text is wanted, it is read as it was typed', () => {
@@ -105,6 +119,17 @@ test.each([
   [withField('endAt: 01/02/2027'), 'year first'],
   [CLEAN + CLEAN.slice(CLEAN.indexOf('  - name')), 'jobs.yaml:9: schedules[1].name: "backup" is used twice'],
   [`${CLEAN}---\n${CLEAN}`, 'a second YAML document'],
+  [
+    withAction('{ type: handler, handler: h, data: { account: 00123 } }'),
+    'jobs.yaml:6: 00123 would be sent as the number 123',
+  ],
+  [
+    `x-ids: &ids [7, 010]\n${withAction('{ type: queue, queue: q, data: *ids }')}`,
+    'jobs.yaml:1: 010 would be sent',
+  ],
+  [`\`\`\`yaml\n${CLEAN}\`\`\`\n`, 'jobs.yaml:1: this is the fence of a Markdown block'],
+  [CLEAN.replace('cron: ', 'cron:\u00a0'), 'jobs.yaml:5: this line has a no-break space'],
+  ['{\n  // Nightly\n  "schedules": []\n}', 'jobs.yaml:2: a comment starts with "#"'],
   ['# nothing yet\n', 'the file is empty'],
   ['schedules:\n', 'schedules: is required'],
   ['- name: backup\n', 'a list named "schedules" at its top level'],

@@ -163,6 +163,22 @@ describe('in Chromium', () => {
     expect((await cronce.get('/v1/schedules/untouched')).revision).toBe(revision);
   });
 
+  test('YAML that would be misread is refused, and a handler that nobody has is named', async ({ scope }) => {
+    await cronce.put('in-yaml', { ...NEVER, action: { type: 'handler', handler: 'absent' } });
+    const page = await open(scope, 'schedules/in-yaml');
+    await sees(page, 'has the handler "absent"');
+    await page.getByRole('link', { name: 'Edit' }).click();
+    for (const [data, cause] of [
+      ['!secret X', 'Unresolved tag'],
+      ['007', 'would be sent as the number 7'],
+    ]) {
+      await page.getByLabel('Action as YAML').fill(`type: handler\nhandler: absent\ndata: ${data}`);
+      await press(page, 'Save');
+      await sees(page, cause);
+    }
+    expect((await cronce.get('/v1/schedules/in-yaml')).revision).toBe(1);
+  });
+
   test("an edit does not overwrite someone else's", async ({ scope }) => {
     await cronce.put('contested', { ...NEVER, action: command('true') });
     const page = await open(scope, 'schedules/contested/edit');

@@ -76,7 +76,7 @@ test.for(PAGES)('the schedule files in %s are valid, and its links lead somewher
 
 test('the example of each kind of action works', async ({ scope }) => {
   const answer = ({ url }, response) => url === '/token' && response.end('{"access_token":"t"}');
-  const [receiver, postgres, redis, natsPort] = [
+  const [receiver, postgres, redis, nats] = [
     await startReceiver(scope, { answer }),
     await startPostgres(scope),
     await startRedis(scope),
@@ -95,7 +95,7 @@ test('the example of each kind of action works', async ({ scope }) => {
   for (const text of blocks('docs/actions.md', 'yaml')) {
     const local = text
       .replaceAll('https://billing.example', receiver.url)
-      .replace('nats.example:4222', `127.0.0.1:${natsPort}`);
+      .replace('nats.example:4222', `127.0.0.1:${nats.port}`);
     const [{ action }] = parseScheduleFile('example', local).schedules;
     endings[action.type] = row(await perform(action));
   }

@@ -64,6 +64,25 @@ describe.concurrent('the network', { timeout: 240_000 }, () => {
     expect(receiver.arrivals).toEqual([]);
   });
 
+  test('a claim that is answered after shutdown has given up on it does not start, and is lost', async ({
+    scope,
+  }) => {
+    const [receiver, redis] = [await startReceiver(scope), await startRedis(scope)];
+    const proxy = await startProxy(scope, redis.port);
+    // A long lease keeps the claim fresh, and a running action keeps the instance alive for the answer.
+    const cronce = await startCronce(scope, { redis: proxy, args: ['--lease', '1m', '--drain', '5s'] });
+    await cronce.put('holding', { ...NEVER, action: http(`${receiver.url}/hang`) });
+    await cronce.put('late', { ...NEVER, action: http(receiver.url) });
+    await cronce.run('holding');
+    await eventually(() => receiver.arrivals.length === 1);
+    const sprung = proxy.trap('cronce claim', 'delay the reply', 3500);
+    const { id } = await cronce.run('late');
+    await sprung;
+    await cronce.stop('SIGTERM');
+    const successor = await startCronce(scope, { redis, prefix: cronce.prefix });
+    expect([(await successor.finished(id)).outcome, receiver.of('late')]).toEqual(['lost', []]);
+  });
+
   test('the store sends no command again by itself, and a run in doubt says so', async ({ scope }) => {
     const receiver = await startReceiver(scope);
     const redis = await startRedis(scope);

@@ -101,6 +101,23 @@ describe.concurrent('Redis', { timeout: 240_000 + OUTAGE }, () => {
     expect(receiver.arrivals).toHaveLength(2);
   });
 
+  test('restored from before a run by hand that is still going: another for that occurrence needs force', async ({
+    scope,
+  }) => {
+    const [redis, receiver] = [await startRedis(scope), await startReceiver(scope)];
+    const cronce = await startCronce(scope, { redis });
+    await cronce.put('rerun', { cron: '0 0 1 1 *', overlap: 'allow', action: http(`${receiver.url}/hang`) });
+    await redis.admin.save();
+    const { id } = await cronce.run('rerun', { for: '2020-01-01' });
+    await eventually(() => receiver.arrivals.length === 1);
+    await redis.kill();
+    await redis.start();
+    receiver.release();
+    await cronce.recorded('rerun', 'succeeded');
+    const { status, body } = await cronce.request('POST', '/v1/schedules/rerun/run', { for: '2020-01-01' });
+    expect([status, body.detail]).toEqual([409, expect.stringContaining(`${id} succeeded`)]);
+  });
+
   test('full: nothing starts, while outcomes, pauses and leases are still written', async ({ scope }) => {
     const [redis, receiver] = [await startRedis(scope), await startReceiver(scope)];
     const cronce = await startCronce(scope, { redis });

@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { toIso } from '../../src/model/occurrence.ts';
+import { toIso } from '../../src/model/iso.ts';
 import { describeTiming } from '../../src/timing/describe.ts';
 import { nextInstants, timingOf } from '../../src/timing/timing.ts';
 import cases from './cron-cases.json' with { type: 'json' };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { toIso } from '../../src/model/occurrence.ts';
+import { toIso } from '../../src/model/iso.ts';
 import { parseInstant } from '../../src/timing/instant.ts';
 import { jitterOf } from '../../src/timing/jitter.ts';
 import { stretchOf } from '../../src/timing/stretch.ts';

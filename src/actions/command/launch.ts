@@ -2,7 +2,7 @@ import { stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import which from 'which';
-import { toIso } from '../../model/occurrence.ts';
+import { toIso } from '../../model/iso.ts';
 import type { TetherOptions } from '../../process/tether.ts';
 import { misconfigured } from '../action-error.ts';
 import type { Run } from '../run.ts';

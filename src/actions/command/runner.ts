@@ -12,7 +12,7 @@ import { type Host, hostOf, type Launch, prepareLaunch } from './launch.ts';
 import type { CommandAction } from './schema.ts';
 
 /** Between TERM and KILL. */
-export const KILL_GRACE = 5 * SECOND;
+const KILL_GRACE = 5 * SECOND;
 /** How long to wait for the last output, when a background child keeps the pipe open. */
 const OUTPUT_GRACE = 100;
 

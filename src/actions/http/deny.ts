@@ -4,7 +4,7 @@ import { Refusal } from '../../model/refusal.ts';
 import { type ActionError, misconfigured } from '../action-error.ts';
 
 /** Link-local ranges, where clouds serve an instance's credentials, and the IPv6 address of one such service. */
-export const DENIED_BY_DEFAULT = ['169.254.0.0/16', 'fe80::/10', 'fd00:ec2::254'];
+const DENIED_BY_DEFAULT = ['169.254.0.0/16', 'fe80::/10', 'fd00:ec2::254'];
 
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
 

@@ -3,9 +3,7 @@ import type { Dispatcher } from 'undici';
 import { MINUTE, SECOND } from '../../model/duration.ts';
 import type { Failure } from '../../model/failure.ts';
 import { ActionError } from '../action-error.ts';
-
 import type { Filler } from '../placeholders.ts';
-
 import { exchangeWithin } from './exchange.ts';
 import { basic, type HttpRequest, requestTo } from './request.ts';
 import type { OAuth } from './schema.ts';

@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { toIso } from '../../model/occurrence.ts';
+import { toIso } from '../../model/iso.ts';
 import { misconfigured } from '../action-error.ts';
 import type { Run } from '../run.ts';
 import type { Filler } from '../placeholders.ts';
@@ -56,7 +56,7 @@ export function basic(username: string, password: string, fill: Filler): string 
   return `Basic ${credentials}`;
 }
 
-export function headerValue(name: string, value: string): string {
+function headerValue(name: string, value: string): string {
   if (HEADER_VALUE.test(value)) return value;
   throw misconfigured(`with its secrets filled in, the header ${name} is not one line of Latin-1 text`);
 }

@@ -8,7 +8,8 @@ import {
 } from '@nats-io/transport-node';
 import { SECOND } from '../../model/duration.ts';
 import type { Failure } from '../../model/failure.ts';
-import { type Ending, toIso } from '../../model/occurrence.ts';
+import { toIso } from '../../model/iso.ts';
+import type { Ending } from '../../model/occurrence.ts';
 import { messageOf } from '../../model/refusal.ts';
 import type { Runner } from '../kind.ts';
 import { disconnected } from '../network.ts';

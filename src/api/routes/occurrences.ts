@@ -35,6 +35,14 @@ export const occurrenceRoutes: Route[] = [
     handle: ({ control, target }) => control.occurrences.get(target),
   },
   {
+    method: 'get',
+    path: '/v1/occurrences/{id}/reruns',
+    role: 'viewer',
+    summary: 'List the manual runs that stood in for an occurrence, oldest first',
+    replies: { 200: reply.page(reply.occurrence) },
+    handle: ({ control, target }) => control.occurrences.reruns(target),
+  },
+  {
     method: 'post',
     path: '/v1/occurrences/{id}/cancel',
     role: 'operator',

@@ -1,9 +1,7 @@
 import type { Context } from 'hono';
-import { hideCredentials } from '../../actions/credentials.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { refuseFields } from '../../model/refusal.ts';
 import { definitionIn } from '../../model/schedule.ts';
-import type { Caller } from '../../model/token.ts';
 import {
   applyRequest,
   pageQuery,
@@ -13,9 +11,10 @@ import {
 } from '../../scheduler/control/requests.ts';
 import type { Precondition } from '../../scheduler/control/schedules.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
-import { type Schedule, scheduleFields } from '../../scheduler/definition.ts';
+import { scheduleFields } from '../../scheduler/definition.ts';
 import * as reply from '../replies.ts';
 import type { Call, Route } from '../route.ts';
+import { visibleTo } from '../visible.ts';
 
 const IF_MATCH = { 'If-Match': 'The ETag that was read: refuses with 412 if the revision is another by now' };
 
@@ -128,12 +127,6 @@ export const scheduleRoutes: Route[] = [
     handle: ({ control, query }) => control.schedules.upcoming(query),
   },
 ];
-
-export function visibleTo<Visible extends Schedule>({ role }: Caller, schedule: Visible): Visible {
-  return role === 'admin'
-    ? schedule
-    : { ...schedule, action: hideCredentials(schedule.action), alerts: hideCredentials(schedule.alerts) };
-}
 
 function present({ context, caller }: Call, schedule: ScheduleView): ScheduleView {
   context.header('etag', `"${schedule.revision}"`);

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { alertTestRequest } from '../../alerts/alerts.ts';
 import { previewQuery, tokenRequest } from '../../scheduler/control/requests.ts';
 import * as reply from '../replies.ts';
-import { bearerToken, type Route } from '../route.ts';
+import { bearerToken } from '../request.ts';
+import type { Route } from '../route.ts';
 
 export const systemRoutes: Route[] = [
   {

@@ -1,9 +1,10 @@
+import { parseHeaderLine } from '../../actions/http/header-line.ts';
 import type { ScheduleInput } from '../../api/operations.ts';
 import { messageOf, Refusal } from '../../model/refusal.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { connect, type RemoteOptions } from '../connect.ts';
 import { print, printJson, styled } from '../output/print.ts';
-import { printNextTimes } from '../output/schedule.ts';
+import { printNextTimes, remarkOnObstacles } from '../output/schedule.ts';
 
 interface ActionOptions {
   url?: string;
@@ -38,12 +39,14 @@ export async function add(name: string, program: string[], options: AddOptions):
     action: actionFrom(program, { url, method, header, body, command, action }),
   };
   const client = await connect({ server, dataDir });
+  const status = await client.status();
   const schedule = await client
     .put(input as ScheduleInput, replace ? {} : { ifRevision: null })
     .catch((error: unknown) => {
       const exists = error instanceof Refusal && error.kind === 'precondition';
       throw exists ? new Refusal('conflict', `"${name}" exists already; add --replace to replace it`) : error;
     });
+  remarkOnObstacles([schedule], status);
   if (json) return printJson(schedule);
   print(styled('bold', `${name}:`), describeSchedule(schedule));
   printNextTimes(schedule, schedule.nextAt ? Date.parse(schedule.nextAt) - 1 : Date.now(), 3);
@@ -80,9 +83,9 @@ function actionFrom(
 }
 
 function parseHeader(line: string): [string, string] {
-  const [, name, value] = /^([^:]+):(.*)$/s.exec(line) ?? [];
-  if (name === undefined) throw new Refusal('invalid', '--header must look like "Name: value"');
-  return [name.trim(), value!.trim()];
+  const header = parseHeaderLine(line);
+  if (!header) throw new Refusal('invalid', '--header must look like "Name: value"');
+  return header;
 }
 
 /** A body that is a JSON object, with no type given, is sent as JSON. */

@@ -5,6 +5,7 @@ import type { Schedule } from '../../scheduler/definition.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { connect, type RemoteOptions } from '../connect.ts';
 import { print, printJson, progress, styled } from '../output/print.ts';
+import { remarkOnObstacles } from '../output/schedule.ts';
 import { readScheduleFile } from '../schedule-file/read.ts';
 
 export async function apply(
@@ -15,10 +16,12 @@ export async function apply(
   const client = await connect(options);
   progress(`reading ${path}…`);
   const { schedules, source } = await readScheduleFile(path).finally(() => progress(''));
+  const status = await client.status();
   progress(`applying ${amount(schedules.length, 'schedule')}…`);
   const result = await client
     .apply({ schedules, source: options.source ?? source, prune, dryRun } as never)
     .finally(() => progress(''));
+  remarkOnObstacles(schedules, status);
   // This is what lands in the logs of CI.
   for (const change of Object.values(result.differences).flat()) {
     for (const side of ['before', 'after'] as const)

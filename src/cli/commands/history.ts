@@ -1,6 +1,7 @@
-import { parseDuration } from '../../model/duration.ts';
-import { type Occurrence, toIso } from '../../model/occurrence.ts';
-import { amount, durationOf } from '../../model/words.ts';
+import { isDuration, parseDuration } from '../../model/duration.ts';
+import { toIso } from '../../model/iso.ts';
+import type { Occurrence } from '../../model/occurrence.ts';
+import { durationOf, occurrences } from '../../model/words.ts';
 import type { OccurrenceQuery } from '../../scheduler/control/requests.ts';
 import { connect, gather, type RemoteOptions } from '../connect.ts';
 import { took } from '../output/occurrence.ts';
@@ -32,13 +33,13 @@ export async function history(schedule: string | undefined, options: HistoryOpti
 
 /** A duration means that long ago. */
 function instantFor(text: string | undefined): string | undefined {
-  return text && /^[\d.]+ *[a-z]/i.test(text) ? toIso(Date.now() - parseDuration(text)) : text;
+  return text && isDuration(text) ? toIso(Date.now() - parseDuration(text)) : text;
 }
 
 function rowOf(occurrence: Occurrence): Cell[] {
   const { id, outcome, failure, count, through, requestedBy, requestedAt, note } = occurrence;
   const details = [
-    through && `${count === null ? 'over 10,000' : amount(count)} through ${through}`,
+    through && `${occurrences(count)} through ${through}`,
     requestedBy && `by ${requestedBy} at ${requestedAt}${occurrence.for ? ` for ${occurrence.for}` : ''}`,
     failure?.reason,
     note && `note: ${note.text}`,
@@ -53,7 +54,7 @@ function rowOf(occurrence: Occurrence): Cell[] {
   ];
 }
 
-async function printCsv(occurrences: Occurrence[]): Promise<void> {
+async function printCsv(records: Occurrence[]): Promise<void> {
   const { stringify } = await import('csv-stringify/sync');
   const own = [
     'id',
@@ -68,7 +69,7 @@ async function printCsv(occurrences: Occurrence[]): Promise<void> {
     'outcome',
   ];
   const columns = [...own, 'class', 'code', 'effect', 'reason', 'requestedBy', 'for', 'note'];
-  const rows = occurrences.map((occurrence) => ({
+  const rows = records.map((occurrence) => ({
     ...occurrence,
     ...occurrence.failure,
     durationMs: durationOf(occurrence),

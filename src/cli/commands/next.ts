@@ -1,5 +1,5 @@
+import { toIso } from '../../model/iso.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { toIso } from '../../model/occurrence.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { describeSchedule, describeTiming } from '../../timing/describe.ts';
 import { parseInstant } from '../../timing/instant.ts';

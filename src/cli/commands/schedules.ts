@@ -1,13 +1,13 @@
 import type { Client } from '../../api/client.ts';
 import { scheduleOf } from '../../model/occurrence-id.ts';
-import type { Occurrence } from '../../model/occurrence.ts';
-import type { Health } from '../../model/schedule.ts';
+import { DEFAULT_SOURCE, type Health } from '../../model/schedule.ts';
 import { listedAt, relative, usualDuration } from '../../model/words.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
+import { obstaclesTo } from '../../scheduler/obstacles.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { connect, gather, type RemoteOptions } from '../connect.ts';
 import { printOccurrence } from '../output/occurrence.ts';
-import { type Cell, print, printJson, printTable, remark, state } from '../output/print.ts';
+import { type Cell, print, printJson, printTable, remark, state, styled } from '../output/print.ts';
 import { condition, printSchedule, when } from '../output/schedule.ts';
 
 export async function list(
@@ -44,8 +44,9 @@ function rowOf(schedule: ScheduleView): Cell[] {
 export async function show(target: string, options: RemoteOptions): Promise<void> {
   const client = await connect(options);
   if (target.includes('@')) return showOccurrence(client, target, options);
-  const [schedule, successes, failures, unfinished] = await Promise.all([
+  const [schedule, status, successes, failures, unfinished] = await Promise.all([
     client.get(target),
+    client.status(),
     client.history({ schedule: target, outcome: 'succeeded', limit: 20 }),
     client.history({ schedule: target, outcome: ['failed', 'missed', 'lost', 'cancelled'], limit: 1 }),
     client.history({ schedule: target, outcome: ['pending', 'running'], limit: 3 }),
@@ -55,11 +56,12 @@ export async function show(target: string, options: RemoteOptions): Promise<void
     throw error;
   });
   const failure = failures.items[0] && (await client.occurrence(failures.items[0].id));
-  const usual = usualDuration(successes.items);
+  const [usual, obstacles] = [usualDuration(successes.items), obstaclesTo(schedule, status)];
   if (options.json)
-    return printJson({ ...schedule, lastFailure: failure ?? null, usualDuration: usual ?? null });
+    return printJson({ ...schedule, lastFailure: failure ?? null, usualDuration: usual ?? null, obstacles });
 
   printSchedule(schedule, usual);
+  for (const obstacle of obstacles) print(styled('red', 'Problem:'), obstacle);
   const skipped =
     schedule.lastOccurrence?.outcome === 'skipped' && !schedule.paused ? [schedule.lastOccurrence] : [];
   for (const occurrence of [...unfinished.items, ...skipped]) {
@@ -68,16 +70,7 @@ export async function show(target: string, options: RemoteOptions): Promise<void
   }
   if (!failure) return;
   print();
-  printOccurrence(failure, schedule.timezone, 'Last failure:', await rerunsOf(client, failure));
-}
-
-/** Among the schedule's latest manual runs. The server's own check, before a run, misses none. */
-async function rerunsOf(
-  client: Client,
-  { id, schedule, for: original = id }: Occurrence,
-): Promise<Occurrence[]> {
-  const { items } = await client.history({ schedule, trigger: 'manual', limit: 200 });
-  return items.filter((run) => run.for === original && run.id !== id);
+  printOccurrence(failure, schedule.timezone, 'Last failure:', (await client.reruns(failure.id)).items);
 }
 
 async function showOccurrence(client: Client, id: string, { json }: RemoteOptions): Promise<void> {
@@ -85,7 +78,12 @@ async function showOccurrence(client: Client, id: string, { json }: RemoteOption
   if (json) return printJson(occurrence);
   // Its schedule may have been deleted.
   const schedule = await client.get(scheduleOf(id)).catch(() => undefined);
-  printOccurrence(occurrence, schedule?.timezone ?? 'UTC', undefined, await rerunsOf(client, occurrence));
+  printOccurrence(
+    occurrence,
+    schedule?.timezone ?? 'UTC',
+    undefined,
+    (await client.reruns(occurrence.id)).items,
+  );
 }
 
 export async function remove(names: string[], options: RemoteOptions): Promise<void> {
@@ -96,7 +94,7 @@ export async function remove(names: string[], options: RemoteOptions): Promise<v
     await client.remove(name);
     if (!options.json)
       print(
-        `Deleted ${name}. Its history stays.${source === 'api' ? '' : ` Applying ${source} again would bring it back.`}`,
+        `Deleted ${name}. Its history stays.${source === DEFAULT_SOURCE ? '' : ` Applying ${source} again would bring it back.`}`,
       );
   }
   if (options.json) printJson({ deleted: schedules.map(({ name }) => name) });

@@ -4,7 +4,6 @@ import { LIMITS } from '../../model/limits.ts';
 import { describeFieldError } from '../../model/refusal.ts';
 import { mailAddress } from '../../scheduler/alert-rules.ts';
 import { scheduleSchema } from '../../scheduler/definition.ts';
-
 import { FIELDS } from '../../timing/cron-field.ts';
 import { nameJobs } from './names.ts';
 import { type Job, type Remark, splitInput } from './parse.ts';

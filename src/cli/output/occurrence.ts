@@ -1,14 +1,14 @@
-import type { Occurrence } from '../../model/occurrence.ts';
+import type { Occurrence, StepRecord } from '../../model/occurrence.ts';
 import { durationOf, OUTLOOK, rerunOf, roughly, safetyOf, whatHappened } from '../../model/words.ts';
 import { type Cell, print, printFacts, printRows, state, styled } from './print.ts';
 import { when } from './schedule.ts';
 
-export function took(run: Pick<Occurrence, 'startedAt' | 'finishedAt'>): string {
+export function took(run: Occurrence | StepRecord): string {
   const duration = durationOf(run);
   return duration === undefined ? '' : roughly(duration);
 }
 
-export function rerunCommand(occurrence: Occurrence): string {
+function rerunCommand(occurrence: Occurrence): string {
   const { for: original, fromStep, force } = rerunOf(occurrence);
   return `cronce run ${occurrence.schedule} --for ${original}${fromStep ? ` --from-step ${fromStep}` : ''}${force ? ' --force' : ''}`;
 }

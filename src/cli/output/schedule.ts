@@ -1,13 +1,17 @@
 import { summarize } from '../../actions/summary.ts';
 import { DAY, formatDuration } from '../../model/duration.ts';
-import type { TimingFields } from '../../model/schedule.ts';
-import { relative, roughly } from '../../model/words.ts';
+import { groupBy } from '../../model/group-by.ts';
+import type { AlertRules, TimingFields } from '../../model/schedule.ts';
+import { amount, relative, roughly } from '../../model/words.ts';
+import type { Status } from '../../scheduler/control/status.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
+import type { Schedule } from '../../scheduler/definition.ts';
+import { obstaclesTo } from '../../scheduler/obstacles.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { formatIn } from '../../timing/instant.ts';
 import { nextInstants, timingOf } from '../../timing/timing.ts';
 import { zoneNamed } from '../../timing/zone.ts';
-import { type Cell, print, printFacts, printRows, state, styled } from './print.ts';
+import { type Cell, print, printFacts, printRows, remark, state, styled } from './print.ts';
 
 export function when(instant: string, timezone: string): string {
   return `${formatIn(timezone, Date.parse(instant))} ${timezone} (${relative(Date.parse(instant), Date.now())})`;
@@ -44,7 +48,7 @@ export function printNextTimes(fields: TimingFields, after: number, count: numbe
 }
 
 export function printSchedule(schedule: ScheduleView, usualDuration: number | undefined): void {
-  const { name, description, cron, timezone, paused, nextAt, lastSuccessAt, tags, pool } = schedule;
+  const { name, description, cron, timezone, paused, nextAt, lastSuccessAt, tags, pool, alerts } = schedule;
   print(styled('bold', name), condition(schedule));
   printFacts({
     About: description,
@@ -56,8 +60,24 @@ export function printSchedule(schedule: ScheduleView, usualDuration: number | un
     Next: nextAt ? when(nextAt, timezone) : paused ? 'not until it is resumed' : 'no further occurrence',
     'Last success': lastSuccessAt ? when(lastSuccessAt, timezone) : 'none yet',
     'Usually takes': usualDuration !== undefined && `${roughly(usualDuration)} (timeout ${schedule.timeout})`,
+    Alerts: alerts && channelsOf(alerts),
     Tags: tags.join(', '),
     Pool: pool !== 'default' && pool,
     Revision: `${schedule.revision}, from ${schedule.source}`,
   });
+}
+
+/** A webhook's URL is a credential, so only its kind is named. */
+function channelsOf({ webhook, slack, mail, defaults }: AlertRules): string {
+  const own = [webhook && 'its own webhook', slack && 'its own Slack', mail ?? []].flat().filter(Boolean);
+  return [...own, ...(defaults === false ? [] : ['the channels for all schedules'])].join(', ') || 'nobody';
+}
+
+/** Warns of what would keep schedules that were just registered from working, once for each cause. */
+export function remarkOnObstacles(schedules: Schedule[], status: Status): void {
+  const found = schedules.flatMap((schedule) =>
+    obstaclesTo(schedule, status).map((cause) => ({ cause, name: schedule.name })),
+  );
+  for (const [cause, { 0: first, length }] of groupBy(found, (each) => each.cause))
+    remark(`warning: ${first!.name}${length > 1 ? ` and ${amount(length - 1)} more` : ''}: ${cause}`);
 }

@@ -38,10 +38,20 @@ export function parseScheduleFile(path: string, text: string): ScheduleFile {
   const top = Object.fromEntries(Object.entries(file.value).filter(([key]) => !key.startsWith('x-')));
   const outline = checkAsTyped(file, outlineSchema, top);
   const merged = outline.schedules.map((schedule) =>
-    isFields(schedule) ? { ...(top.defaults as Fields), ...schedule } : schedule,
+    isFields(schedule) ? withDefaults(schedule, (top.defaults ?? {}) as Fields) : schedule,
   );
   const { schedules } = checkAsTyped(file, schedulesSchema, { schedules: merged });
   return { source: outline.source ?? basename(path), schedules };
+}
+
+/** Sets of fields are merged, or a schedule that tunes its `alerts` would drop the file's channels in silence. */
+function withDefaults(schedule: Fields, defaults: Fields): Fields {
+  const merged = { ...defaults, ...schedule };
+  for (const [key, usual] of Object.entries(defaults)) {
+    const own = schedule[key];
+    if (isFields(usual) && isFields(own)) merged[key] = { ...usual, ...own };
+  }
+  return merged;
 }
 
 /** YAML guesses types, and the schema knows them: where they disagree, the value is read again as it was typed. */
@@ -80,7 +90,7 @@ function refuse(file: YamlFile, root: Fields, problems: Problem[]): Refusal {
   const lines = problems.slice(0, MOST_REPORTED).map((problem) => {
     const unquoted = problem.expected === 'string' && isFields(valueAt(root, problem.path));
     const advice = unquoted ? '; add quotes if it starts with "{" or holds ": "' : '';
-    return `${file.placeOf(problem.path)}: ${describeFieldError(toFieldError(problem))}${advice}`;
+    return file.describe(problem.path, describeFieldError(toFieldError(problem)) + advice);
   });
   if (problems.length > lines.length) lines.push(`and ${problems.length - lines.length} more`);
   return new Refusal('invalid', lines.join('\n'));

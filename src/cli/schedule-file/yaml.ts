@@ -13,9 +13,8 @@ import {
 import type { Path } from '../../model/check.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { messageOf, Refusal } from '../../model/refusal.ts';
-
-/** A value that starts with a sign that YAML takes for its own. */
-const NEEDS_QUOTES = /^[\s-]*(\w[\w-]*): +([*@`%].*)$/;
+import { flawIn } from '../../model/yaml.ts';
+import { missingQuotesIn, strayTextIn } from './advice.ts';
 
 /** A YAML or JSON file that can say where each of its values was written, and how. */
 export class YamlFile {
@@ -40,9 +39,8 @@ export class YamlFile {
     );
     if (!document)
       throw new Refusal('invalid', `${name}: the file is empty; it needs a list named "schedules"`);
-    // A warning is of a tag such as !secret, which would be dropped in silence.
-    const [error] = [...document.errors, ...document.warnings];
-    if (error) throw this.#refuse(error.pos[0], error.message);
+    const flaw = flawIn(document);
+    if (flaw) throw this.#refuse(flaw.offset, flaw.message);
     if (second)
       throw this.#refuse(
         second.range[0],
@@ -52,9 +50,10 @@ export class YamlFile {
     this.value = this.#build();
   }
 
-  /** As `file:line`, for the deepest part of the path that the file has. */
-  placeOf(path: Path): string {
-    return this.#place(this.#find(path).offset);
+  /** A mistake, at the line of the deepest part of the path that the file has. */
+  describe(path: Path, cause: string): string {
+    const { offset } = this.#find(path);
+    return `${this.#place(offset)}: ${strayTextIn(this.#lineAt(offset)) ?? cause}`;
   }
 
   /** A scalar as it was typed, such as `007` or `no`. */
@@ -119,17 +118,19 @@ export class YamlFile {
     return `${this.#name}:${this.#lines.linePos(offset).line}`;
   }
 
-  #refuse(offset: number, cause: string): Refusal {
-    const line = this.#text
+  #lineAt(offset: number): string {
+    return this.#text
       .slice(this.#text.lastIndexOf('\n', offset - 1) + 1)
       .split('\n', 1)[0]!
       .trimEnd();
-    const [, field, value] = NEEDS_QUOTES.exec(line) ?? /\b(cron): +([*@][^,}]*?)\s*[,}]/.exec(line) ?? [];
-    const advice =
-      value && !/^\*\w+$/.test(value)
-        ? `${field}: YAML cannot read a value that starts with "${value[0]}"; add quotes, as in ${field}: "${value}"`
-        : cause;
-    return new Refusal('invalid', `${this.#place(offset)}: ${advice}`);
+  }
+
+  #refuse(offset: number, cause: string): Refusal {
+    const line = this.#lineAt(offset);
+    return new Refusal(
+      'invalid',
+      `${this.#place(offset)}: ${strayTextIn(line) ?? missingQuotesIn(line) ?? cause}`,
+    );
   }
 }
 

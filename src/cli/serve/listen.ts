@@ -1,21 +1,11 @@
 import { once } from 'node:events';
-import { createServer, type RequestListener, type Server } from 'node:http';
+import { createServer, type Server } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import type { Hono } from 'hono';
+import { problem } from '../../api/problem.ts';
+import { isLoopback } from '../../model/loopback.ts';
 import { codeOf, messageOf, Refusal } from '../../model/refusal.ts';
-
-const starting: RequestListener = (_, response) => {
-  response.writeHead(503, { 'content-type': 'application/problem+json' });
-  response.end(
-    JSON.stringify({
-      type: 'about:blank',
-      title: 'Service Unavailable',
-      status: 503,
-      detail: 'cronce is starting',
-    }),
-  );
-};
 
 /** A port that is taken before anything else happens, and answered once there is an API. */
 export class Listener {
@@ -23,17 +13,21 @@ export class Listener {
   readonly url: string;
   readonly onLoopback: boolean;
   readonly #server: Server;
+  #app: Hono | undefined;
 
   private constructor(server: Server) {
     const { address, port } = server.address() as AddressInfo;
     const host = address === '0.0.0.0' || address === '::' ? '127.0.0.1' : address;
     this.url = `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
-    this.onLoopback = address.startsWith('127.') || address === '::1';
-    this.#server = server;
+    this.onLoopback = isLoopback(address);
+    const answer = getRequestListener(
+      (request, env) => this.#app?.fetch(request, env) ?? problem(503, 'cronce is starting'),
+    );
+    this.#server = server.on('request', (request, response) => void answer(request, response));
   }
 
   static async open(host: string, port: number): Promise<Listener> {
-    const server = createServer(starting);
+    const server = createServer();
     try {
       await once(server.listen(port, host), 'listening');
       return new Listener(server);
@@ -52,10 +46,7 @@ export class Listener {
   }
 
   answerWith(app: Hono): void {
-    const listener = getRequestListener(app.fetch);
-    this.#server
-      .off('request', starting)
-      .on('request', (request, response) => void listener(request, response));
+    this.#app = app;
   }
 
   close(): void {

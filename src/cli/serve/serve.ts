@@ -39,6 +39,10 @@ export async function serve(path: string | undefined, options: ServeOptions): Pr
     const signIn = process.stdout.isTTY && (await services.passes.link(token).catch(() => ''));
     log.info({ url, instance: engine.context.id }, `cronce is serving at ${url}`);
 
+    if (engine.server.durability === 'snapshots')
+      log.warn(
+        'Redis has no append-only log, so its restart forgets changes, pauses and records; turn on appendonly',
+      );
     for (const hint of hints(dataDir, signIn && `${url}/${signIn}`, file?.schedules.at(-1)?.name))
       log.info(hint);
     await stopping;

@@ -1,7 +1,8 @@
 import type { Child } from 'hono/jsx';
 import { examine } from '../../model/check.ts';
-import { toIso } from '../../model/occurrence.ts';
+import { toIso } from '../../model/iso.ts';
 import { describeFieldError, type FieldError, Refusal } from '../../model/refusal.ts';
+import { DEFAULT_SOURCE } from '../../model/schedule.ts';
 import { scheduleSchema } from '../../scheduler/definition.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { nextInstants, timingOf } from '../../timing/timing.ts';
@@ -156,7 +157,7 @@ function Form({
             Nothing was saved. Correct what is marked below.
           </p>
         )}
-        {source && source !== 'api' && (
+        {source && source !== DEFAULT_SOURCE && (
           <p class="notice warn">
             This schedule comes from {source}. Applying that again will undo what you change here.
           </p>

@@ -1,6 +1,8 @@
 import { parseDocument, stringify } from 'yaml';
-import { definitionIn, withoutDefaults } from '../../model/schedule.ts';
+import { parseHeaderLine } from '../../actions/http/header-line.ts';
+import { definitionIn, TIMINGS, withoutDefaults } from '../../model/schedule.ts';
 import { type FieldError, messageOf, refuseFields } from '../../model/refusal.ts';
+import { flawIn } from '../../model/yaml.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
 
 /** What the form holds. Common fields have their own inputs; every other is in `action` or `more`, as YAML. */
@@ -23,8 +25,6 @@ const INPUTS = [
   'more',
   'revision',
 ] as const;
-
-export const TIMINGS = ['cron', 'every', 'at'] as const;
 
 export function valuesOf(schedule: ScheduleView): Values {
   const { name, description, tags, timezone, action } = schedule;
@@ -114,12 +114,7 @@ function actionFrom(
   if (kind === 'yaml') return fromYaml(action, 'action', errors);
   if (kind === 'command') return { type: 'command', command };
   const lines = headers.split('\n').filter((line) => line.trim());
-  const pairs = lines.map((line) =>
-    /^([^:]+):(.*)$/s
-      .exec(line)
-      ?.slice(1)
-      .map((part) => part.trim()),
-  );
+  const pairs = lines.map(parseHeaderLine);
   if (pairs.includes(undefined))
     errors.push({ field: 'action.headers', message: 'each line must look like "Name: value"' });
   return {
@@ -134,9 +129,8 @@ function actionFrom(
 function fromYaml(text: string | undefined, field: string, errors: FieldError[]): unknown {
   try {
     const document = parseDocument(text ?? '');
-    // A warning is of a tag such as !secret, which would be dropped in silence.
-    const [problem] = [...document.errors, ...document.warnings];
-    if (problem) throw problem;
+    const flaw = flawIn(document);
+    if (flaw) throw new Error(flaw.message);
     return (document.toJS() as unknown) ?? {};
   } catch (error) {
     errors.push({ field, message: messageOf(error).split(/:?\n/)[0]! });

@@ -23,16 +23,12 @@ export async function occurrencePage(visit: Visit): Promise<Markup> {
   const { id, outcome, failure, scheduledFor, through, startedAt, requestedBy, result, steps, output, note } =
     occurrence;
   // Its schedule may have been deleted.
-  const [schedule, reruns] = await Promise.all([
+  const [schedule, { items: reruns }] = await Promise.all([
     control.schedules.get(occurrence.schedule).catch(() => undefined),
-    control.occurrences.rerunsOf(occurrence),
+    control.occurrences.reruns(id),
   ]);
   const timezone = schedule?.timezone;
-  const [path, finished, duration] = [
-    occurrencePath(id),
-    isFinished(outcome),
-    outcome === 'lost' ? undefined : durationOf(occurrence),
-  ];
+  const [path, finished, duration] = [occurrencePath(id), isFinished(outcome), durationOf(occurrence)];
 
   return (
     <Layout visit={visit} title={`${occurrence.schedule} ${outcome}`} live>

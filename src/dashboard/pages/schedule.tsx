@@ -1,11 +1,12 @@
 import { stringify } from 'yaml';
 import { summarize } from '../../actions/summary.ts';
-import { visibleTo } from '../../api/routes/schedules.ts';
+import { visibleTo } from '../../api/visible.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { type Change, definitionIn } from '../../model/schedule.ts';
 import { durationOf, latenessOf, OUTLOOK, whatHappened } from '../../model/words.ts';
 import { differences } from '../../scheduler/control/difference.ts';
 import type { Schedule } from '../../scheduler/definition.ts';
+import { obstaclesTo } from '../../scheduler/obstacles.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { Delete, RunAndPause } from '../parts/buttons.tsx';
 import { Trend } from '../parts/charts.tsx';
@@ -29,10 +30,11 @@ export async function schedulePage(visit: Visit): Promise<Markup | Response> {
 
   const schedule = visibleTo(caller, found);
   const { timezone, paused, nextAt, lastSuccessAt, cron, tags } = schedule;
-  const [[recent = []], trouble, history] = await Promise.all([
+  const [[recent = []], trouble, history, status] = await Promise.all([
     control.schedules.recent([name], PLOTTED),
     schedule.health === 'healthy' ? undefined : control.occurrences.lastTrouble(name),
     historySection({ visit, path: schedulePath(name), schedule }),
+    control.status(),
   ]);
 
   return (
@@ -55,6 +57,11 @@ export async function schedulePage(visit: Visit): Promise<Markup | Response> {
           </div>
         </div>
         {schedule.description && <p class="lead">{schedule.description}</p>}
+        {obstaclesTo(schedule, status).map((obstacle) => (
+          <p class="notice bad">
+            <strong>Problem:</strong> {obstacle}
+          </p>
+        ))}
         {trouble?.failure && (
           <p class={`notice ${schedule.health === 'unhealthy' ? 'bad' : 'warn'}`}>
             {whatHappened(trouble)} {OUTLOOK[trouble.failure.class]}{' '}

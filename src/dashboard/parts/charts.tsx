@@ -75,7 +75,7 @@ interface TrendProps {
 /** A length of time for each occurrence, over time. One that did not succeed is a cross. */
 export function Trend({ title, occurrences, measure, zone }: TrendProps): Markup {
   const points = occurrences.flatMap((occurrence) => {
-    const value = occurrence.outcome === 'lost' ? undefined : measure(occurrence);
+    const value = measure(occurrence);
     return value === undefined ? [] : [{ occurrence, value, at: Date.parse(occurrence.startedAt!) }];
   });
   const values = points.map(({ value }) => value).toSorted((a, b) => a - b);

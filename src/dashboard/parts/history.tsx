@@ -1,6 +1,7 @@
 import { CLASSES, EFFECTS } from '../../model/failure.ts';
+import { toIso } from '../../model/iso.ts';
 import { type Occurrence, OUTCOMES, TRIGGERS } from '../../model/occurrence.ts';
-import { amount, durationOf, roughly } from '../../model/words.ts';
+import { amount, durationOf, occurrences, roughly } from '../../model/words.ts';
 import { formatIn, parseInstant } from '../../timing/instant.ts';
 import { occurrencePath, schedulePath, type Visit, withQuery } from '../visit.ts';
 import { Empty, type Markup, Pager } from './layout.tsx';
@@ -25,7 +26,7 @@ export async function historySection({ visit, path, schedule, counts }: HistoryP
   const { query, zone } = visit;
   const filters = Object.fromEntries(FILTERS.map((name) => [name, query[name]]));
   const day = (text: string | undefined, edge: 'start' | 'end'): string | undefined =>
-    text && new Date(parseInstant(text, zone, edge)).toISOString();
+    text && toIso(parseInstant(text, zone, edge));
   const range = { since: day(query.since, 'start'), until: day(query.until, 'end') };
   const { items, nextCursor } = await visit.control.occurrences.list({
     ...filters,
@@ -108,10 +109,10 @@ function Row({
   schedule,
 }: Pick<HistoryProps, 'visit' | 'schedule'> & { occurrence: Occurrence }): Markup {
   const { id, outcome, scheduledFor, failure, count, requestedBy, note } = occurrence;
-  const duration = outcome === 'lost' ? undefined : durationOf(occurrence);
+  const duration = durationOf(occurrence);
   const remarks = [
     failure && `${failure.class}, effect ${failure.effect}`,
-    count !== 1 && (count === null ? 'over 10,000 occurrences' : amount(count, 'occurrence')),
+    count !== 1 && occurrences(count),
     requestedBy && `run by hand by ${requestedBy}`,
     note && `note: ${note.text}`,
   ].filter(Boolean);

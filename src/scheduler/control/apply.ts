@@ -1,15 +1,13 @@
-import { runsCommand } from '../../actions/kinds.ts';
+import { runsCommand } from '../../actions/parts.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { type FieldError, Refusal, refuseFields } from '../../model/refusal.ts';
+import { DEFAULT_SOURCE } from '../../model/schedule.ts';
 import { namesInSource } from '../../store/catalog.ts';
 import { isLive } from '../../store/load.ts';
 import type { Store } from '../../store/store.ts';
 import type { Schedule } from '../definition.ts';
 import { differences, type FieldChange } from './difference.ts';
 import { revise } from './revise.ts';
-
-/** The source of schedules that were registered without one. */
-export const DEFAULT_SOURCE = 'api';
 
 export interface Author {
   by: string;

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import type { z } from 'zod';
-
 import { manualId } from '../../model/occurrence-id.ts';
 import type { Occurrence } from '../../model/occurrence.ts';
 import { Refusal, refuseFields } from '../../model/refusal.ts';

@@ -1,6 +1,7 @@
 import { check } from '../../model/check.ts';
 import { bearingOf } from '../../model/health.ts';
-import { type Ending, type Occurrence, toIso, UNSUCCESSFUL } from '../../model/occurrence.ts';
+import { toIso } from '../../model/iso.ts';
+import { type Ending, type Occurrence, UNSUCCESSFUL } from '../../model/occurrence.ts';
 import type { Page } from '../../model/page.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { cancelOccurrence } from '../../store/cancel.ts';
@@ -50,9 +51,11 @@ export class Occurrences {
   }
 
   /** The other manual runs that stood in for an occurrence, or for the one that it stood in for. */
-  async rerunsOf({ id, schedule, for: original = id }: Occurrence): Promise<Occurrence[]> {
+  async reruns(id: string): Promise<Page<Occurrence>> {
+    const { schedule, for: original = id } = await this.get(id);
     const ids = (await readReruns(this.#store, schedule, original)).filter((rerun) => rerun !== id);
-    return (await readRecords(this.#store, ids)).flatMap((record) => record?.occurrence ?? []);
+    const records = await readRecords(this.#store, ids);
+    return { items: records.flatMap((record) => record?.occurrence ?? []), nextCursor: null };
   }
 
   /** Why a run for an occurrence would need force, if it would. */

@@ -1,9 +1,9 @@
 import type { Action } from '../../actions/kinds.ts';
 import { suggest } from '../../model/check.ts';
 import type { Failure } from '../../model/failure.ts';
-import { instantOf, scheduledId, scheduleOf } from '../../model/occurrence-id.ts';
+import { instantOf, isOccurrenceId, scheduledId, scheduleOf } from '../../model/occurrence-id.ts';
 import { isFinished, type Occurrence } from '../../model/occurrence.ts';
-import { messageOf, type Refusal, refuseFields } from '../../model/refusal.ts';
+import { inField, Refusal, refuseFields } from '../../model/refusal.ts';
 import type { Definition } from '../../model/schedule.ts';
 import type { StoredSchedule } from '../../store/format/schedule.ts';
 import { readReruns } from '../../store/manual.ts';
@@ -28,7 +28,7 @@ export async function findOriginal(
   reference: string,
 ): Promise<Original> {
   const { name } = row.definition;
-  const id = idFor(row.definition, reference.trim());
+  const id = inField('for', () => idFor(row.definition, reference.trim()));
   const record = await findRecord(store, id);
   if (record?.origin.for) return findOriginal(store, { row, state }, record.origin.for);
 
@@ -82,25 +82,22 @@ function effectOf(what: string, { failure }: { failure?: Failure }): string | un
 function idFor(definition: Definition, reference: string): string {
   const { name, timezone } = definition;
   if (reference.includes('@')) {
-    if (scheduleOf(reference) !== name || !/^[^@]+@[\w-]+$/.test(reference))
-      throw refuseFor(`"${reference}" is not an occurrence of "${name}"`);
+    if (scheduleOf(reference) !== name || !isOccurrenceId(reference))
+      throw new Refusal('invalid', `"${reference}" is not an occurrence of "${name}"`);
     const instant = instantOf(reference);
     return instant === undefined ? reference : scheduledId(name, instant);
   }
-  try {
-    const start = parseInstant(reference, timezone);
-    if (!isDateOnly(reference)) return scheduledId(name, start);
-    const end = parseInstant(reference, timezone, 'end');
-    const instants = nextInstants(timingOf({ ...definition, enabled: true }), start - 1, 2).filter(
-      (instant) => instant <= end,
-    );
-    if (instants.length === 1) return scheduledId(name, instants[0]!);
-    throw new Error(
-      `"${name}" calls for ${instants.length === 0 ? 'no occurrence' : 'several occurrences'} on ${reference}; give an instant or an id`,
-    );
-  } catch (error) {
-    throw refuseFor(messageOf(error));
-  }
+  const start = parseInstant(reference, timezone);
+  if (!isDateOnly(reference)) return scheduledId(name, start);
+  const end = parseInstant(reference, timezone, 'end');
+  const instants = nextInstants(timingOf({ ...definition, enabled: true }), start - 1, 2).filter(
+    (instant) => instant <= end,
+  );
+  if (instants.length === 1) return scheduledId(name, instants[0]!);
+  throw new Refusal(
+    'invalid',
+    `"${name}" calls for ${instants.length === 0 ? 'no occurrence' : 'several occurrences'} on ${reference}; give an instant or an id`,
+  );
 }
 
 function refuseFor(message: string): Refusal {

@@ -1,6 +1,6 @@
 import { check } from '../../model/check.ts';
-import { toIso } from '../../model/occurrence.ts';
-import { messageOf, refuseFields } from '../../model/refusal.ts';
+import { toIso } from '../../model/iso.ts';
+import { inField } from '../../model/refusal.ts';
 import { describeTiming } from '../../timing/describe.ts';
 import { parseInstant } from '../../timing/instant.ts';
 import { nextInstants, timingOf } from '../../timing/timing.ts';
@@ -13,12 +13,7 @@ export interface Preview {
 
 export function preview(query: unknown, now: number): Preview {
   const { cron, timezone, after, count } = check(previewQuery, query);
-  let from = now;
-  try {
-    if (after !== undefined) from = parseInstant(after, timezone);
-  } catch (error) {
-    throw refuseFields([{ field: 'after', message: messageOf(error) }]);
-  }
+  const from = after === undefined ? now : inField('after', () => parseInstant(after, timezone));
   const times = nextInstants(timingOf({ cron, timezone, enabled: true }), from, count);
   return { description: describeTiming({ cron }), times: times.map(toIso) };
 }

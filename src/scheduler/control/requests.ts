@@ -32,7 +32,7 @@ export const sourceField = z
 
 export const pageQuery = z.strictObject({
   limit: count(LIMITS.page, 50),
-  cursor: z.string().max(4000).optional().describe('The nextCursor of the page before'),
+  cursor: z.string().max(4000).nullish().describe('The nextCursor of the page before'),
 });
 
 export const scheduleQuery = pageQuery.extend({

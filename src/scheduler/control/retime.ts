@@ -1,11 +1,12 @@
 import { SECOND } from '../../model/duration.ts';
 import type { Cursor, Definition } from '../../model/schedule.ts';
+import { changed, LOST_IN_RESET, tooLate } from '../../model/verdicts.ts';
 import type { Step } from '../../store/format/step.ts';
 import type { Slot } from '../../store/load.ts';
 import type { Retiming } from '../../store/put.ts';
 import { stretchOf } from '../../timing/stretch.ts';
 import { instantsAfter, timingOf } from '../../timing/timing.ts';
-import { changed, decide, LOST, type Moment, tooLate } from '../decide.ts';
+import { decide, type Moment } from '../decide.ts';
 
 /** How long after its snapshot a change may still be written. */
 export const REACH = 10 * SECOND;
@@ -33,7 +34,7 @@ function overdueSteps({ row, state }: Slot, how: 'edited' | 'deleted', moment: M
   let cursor = state?.cursor;
   if (cursor && !row) {
     const verdict =
-      cursor.at <= moment.resetThrough ? LOST : tooLate('its stored definition could not be read');
+      cursor.at <= moment.resetThrough ? LOST_IN_RESET : tooLate('its stored definition could not be read');
     const through = Math.max(cursor.at, moment.now);
     return [{ from: cursor.at, through, count: through > cursor.at ? null : 1, next: undefined, verdict }];
   }
@@ -52,6 +53,6 @@ function unreachedStep({ at, enabled }: Definition, { now, resetThrough }: Momen
   const instant = at && enabled ? Date.parse(at) : Infinity;
   if (instant > now) return undefined;
   const verdict =
-    instant <= resetThrough ? LOST : tooLate('it was already past when the schedule was registered');
+    instant <= resetThrough ? LOST_IN_RESET : tooLate('it was already past when the schedule was registered');
   return { from: instant, through: instant, count: 1, next: undefined, verdict };
 }

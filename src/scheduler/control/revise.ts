@@ -1,4 +1,4 @@
-import { toIso } from '../../model/occurrence.ts';
+import { toIso } from '../../model/iso.ts';
 import { Refusal } from '../../model/refusal.ts';
 import type { Change, Definition, Pause } from '../../model/schedule.ts';
 import type { ScheduleRow, StoredSchedule } from '../../store/format/schedule.ts';
@@ -12,7 +12,7 @@ import { REACH, retime } from './retime.ts';
 const MOST_TRIES = 20;
 
 /** Builds changes to schedules, against one snapshot of them. */
-export class Draft {
+class Draft {
   readonly puts: Put[] = [];
   readonly now: number;
   readonly #moment: Moment & { floor: number };

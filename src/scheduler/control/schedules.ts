@@ -1,20 +1,21 @@
 import type { Action } from '../../actions/kinds.ts';
 import { check } from '../../model/check.ts';
-import { parseDuration } from '../../model/duration.ts';
-import { type Occurrence, toIso } from '../../model/occurrence.ts';
+import { isDuration, parseDuration } from '../../model/duration.ts';
+import { toIso } from '../../model/iso.ts';
+import type { Occurrence } from '../../model/occurrence.ts';
 import type { Page } from '../../model/page.ts';
-import { messageOf, Refusal, refuseFields } from '../../model/refusal.ts';
-import { type Change, isPaused } from '../../model/schedule.ts';
+import { inField, Refusal } from '../../model/refusal.ts';
+import { type Change, DEFAULT_SOURCE, isPaused } from '../../model/schedule.ts';
 import { readCatalog, readTags } from '../../store/catalog.ts';
 import { readChanges } from '../../store/changes.ts';
 import { isLive, type Slot } from '../../store/load.ts';
 import { latestRecords } from '../../store/records.ts';
 import type { Store } from '../../store/store.ts';
 import { readUpcoming } from '../../store/upcoming.ts';
-import { parseInstant } from '../../timing/instant.ts';
+import { LAST_INSTANT, parseInstant } from '../../timing/instant.ts';
 import { jitterOf } from '../../timing/jitter.ts';
 import { scheduleSchema } from '../definition.ts';
-import { type ApplyResult, applySchedules, type Author, DEFAULT_SOURCE, requireAllowed } from './apply.ts';
+import { type ApplyResult, applySchedules, type Author, requireAllowed } from './apply.ts';
 import { differences } from './difference.ts';
 import { noSuchSchedule, requireLive, requireName, requireSchedule } from './lookup.ts';
 import { applyRequest, pageQuery, pauseRequest, resumeRequest, scheduleQuery } from './requests.ts';
@@ -119,7 +120,10 @@ export class Schedules {
       const schedule = requireLive(slot!);
       const { pause, definition } = schedule.row;
       const since = isPaused(pause, draft.now) ? pause.since : draft.now;
-      const end = until === undefined ? undefined : pauseEnd(until, definition.timezone, draft.now);
+      const end =
+        until === undefined
+          ? undefined
+          : inField('until', () => pauseEnd(until, definition.timezone, draft.now));
       draft.setPause(schedule, 'paused', { by, since, until: end, note }, note);
     });
     return this.get(name);
@@ -147,11 +151,9 @@ function requirePrecondition(slot: Slot, precondition: Precondition | undefined)
 }
 
 function pauseEnd(text: string, timezone: string, now: number): number {
-  try {
-    const end = /^\s*[\d.]+\s*[a-z]/i.test(text) ? now + parseDuration(text) : parseInstant(text, timezone);
-    if (end > now) return parseInstant(toIso(end), 'UTC');
-    throw new Error(`${toIso(end)} is not in the future`);
-  } catch (error) {
-    throw refuseFields([{ field: 'until', message: messageOf(error) }]);
-  }
+  const end = isDuration(text) ? now + parseDuration(text) : parseInstant(text, timezone);
+  if (end > LAST_INSTANT)
+    throw new Refusal('invalid', 'is too far ahead; leave it out to pause until resumed');
+  if (end <= now) throw new Refusal('invalid', `${toIso(end)} is not in the future`);
+  return end;
 }

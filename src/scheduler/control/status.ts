@@ -1,4 +1,4 @@
-import { toIso } from '../../model/occurrence.ts';
+import { toIso } from '../../model/iso.ts';
 import { amount } from '../../model/words.ts';
 import { VERSION } from '../../process/version.ts';
 import { FORMAT_VERSION } from '../../store/format/version.ts';
@@ -22,7 +22,7 @@ export interface Status {
     occurrences: Totals['records'];
     overdue: number;
   };
-  alerts: { channels: string[]; owed: (Omit<Owed, 'since'> & { since: string })[] };
+  alerts: { channels: string[]; smtp: boolean; owed: (Omit<Owed, 'since'> & { since: string })[] };
   store: ServerInfo & { format: number; replicas: number; lastResetAt: string | null };
 }
 
@@ -61,6 +61,7 @@ export async function readStatus(store: Store): Promise<Status> {
     unservedPools: unserved,
     alerts: {
       channels: channels.filter((channel) => channel !== 'smtp').toSorted(),
+      smtp: channels.includes('smtp'),
       owed: owed.map((outbox) => ({ ...outbox, since: toIso(outbox.since) })),
     },
     totals: {

@@ -1,4 +1,4 @@
-import { toIso } from '../../model/occurrence.ts';
+import { toIso } from '../../model/iso.ts';
 import { type Health, isPaused, type ScheduleStatus } from '../../model/schedule.ts';
 import type { StoredSchedule } from '../../store/format/schedule.ts';
 import { latestRecords } from '../../store/records.ts';

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { OVERLAP } from '../../model/failure.ts';
 import { groupBy } from '../../model/group-by.ts';
 import type { Verdict } from '../../model/occurrence.ts';
+import { LOST_IN_RESET, OVERLAPPED } from '../../model/verdicts.ts';
 import { ANSWERS, type ClaimReply, type ClaimRequest, sendClaim } from '../../store/claim.ts';
-import { LOST } from '../decide.ts';
 import type { Context } from './context.ts';
 import { occurrenceOf, type Ticket } from './ticket.ts';
 
@@ -107,6 +106,6 @@ export class Claimer {
 
 function verdictOf(answer: string | undefined, ticket: Ticket): Verdict | undefined {
   if (answer === ANSWERS.recorded) return ticket.verdict;
-  if (answer === ANSWERS.overlap) return { outcome: 'skipped', failure: OVERLAP };
-  return answer === ANSWERS.reset ? LOST : undefined;
+  if (answer === ANSWERS.overlap) return OVERLAPPED;
+  return answer === ANSWERS.reset ? LOST_IN_RESET : undefined;
 }

@@ -3,8 +3,8 @@ import type { Run } from '../../actions/run.ts';
 import type { Action } from '../../actions/kinds.ts';
 import { type StopCause, stopped } from '../../actions/stop.ts';
 import type { Ending } from '../../model/occurrence.ts';
+import { tooLate } from '../../model/verdicts.ts';
 import type { Clock } from '../../store/clock.ts';
-import { tooLate } from '../decide.ts';
 import type { Grant } from './claimer.ts';
 
 // Starts are paced: this many at once, one more for each that finishes, and a fresh allowance at every beat.

@@ -1,5 +1,6 @@
 import type { Actions } from '../../actions/actions.ts';
-import { type Action, missingHandler, partsOf } from '../../actions/kinds.ts';
+import type { Action } from '../../actions/kinds.ts';
+import { missingHandler, partsOf } from '../../actions/parts.ts';
 import { scheduleOf } from '../../model/occurrence-id.ts';
 import { messageOf } from '../../model/refusal.ts';
 import { type Batch, setUnreadableAside } from '../../store/due.ts';

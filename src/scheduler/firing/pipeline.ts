@@ -7,7 +7,6 @@ import { Loop } from '../../process/loop.ts';
 import { OVERRUN } from '../../store/claim.ts';
 import { type Batch, handBack } from '../../store/due.ts';
 import type { Holdings } from '../../store/reap.ts';
-
 import { Claimer } from './claimer.ts';
 import type { Context } from './context.ts';
 import { Executor } from './executor.ts';

@@ -1,5 +1,5 @@
 import { SECOND } from '../../model/duration.ts';
-import { toIso } from '../../model/occurrence.ts';
+import { toIso } from '../../model/iso.ts';
 import { Loop } from '../../process/loop.ts';
 import { type InstanceInfo, type Renewal, releaseLease, renewLease } from '../../store/lease.ts';
 import { reconcileHoldings } from '../../store/reap.ts';

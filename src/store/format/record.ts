@@ -1,5 +1,6 @@
 import { CLASSES, type Effect, EFFECTS, type FailureClass } from '../../model/failure.ts';
 import { type Bearing, bearingOf } from '../../model/health.ts';
+import { toIso } from '../../model/iso.ts';
 import { instantOf, scheduleOf } from '../../model/occurrence-id.ts';
 import {
   type Ending,
@@ -9,7 +10,6 @@ import {
   type Progress,
   type Result,
   type StepRecord,
-  toIso,
   type Trigger,
   TRIGGERS,
   UNFINISHED,

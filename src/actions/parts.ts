@@ -1,0 +1,19 @@
+import type { Action, SingleAction } from './kinds.ts';
+
+// These load no kind, so that the CLI can use them and stay quick.
+
+/** An action's steps, or the action itself. */
+export function partsOf(action: Action): SingleAction[] {
+  return action.type === 'steps' ? action.steps.map((step) => step.action) : [action];
+}
+
+export function runsCommand(action: Action): boolean {
+  return partsOf(action).some(({ type }) => type === 'command');
+}
+
+/** The first handler that an action needs and that is not among `handlers`. */
+export function missingHandler(action: Action, handlers: string[]): string | undefined {
+  for (const part of partsOf(action))
+    if (part.type === 'handler' && !handlers.includes(part.handler)) return part.handler;
+  return undefined;
+}

@@ -1,0 +1,10 @@
+import { hideCredentials } from '../actions/credentials.ts';
+import type { Caller } from '../model/token.ts';
+import type { Schedule } from '../scheduler/definition.ts';
+
+/** Only admins are shown a schedule's literal credentials. */
+export function visibleTo<Visible extends Schedule>({ role }: Caller, schedule: Visible): Visible {
+  return role === 'admin'
+    ? schedule
+    : { ...schedule, action: hideCredentials(schedule.action), alerts: hideCredentials(schedule.alerts) };
+}

@@ -1,0 +1,20 @@
+// The likely mistake in a line that was refused, where the parser or the schema would name only its symptom.
+
+/** A value that starts with a sign that YAML takes for its own. */
+const NEEDS_QUOTES = /^[\s-]*(\w[\w-]*): +([*@`%].*)$/;
+
+export function missingQuotesIn(line: string): string | undefined {
+  const [, field, value] = NEEDS_QUOTES.exec(line) ?? /\b(cron): +([*@][^,}]*?)\s*[,}]/.exec(line) ?? [];
+  if (!value || /^\*\w+$/.test(value)) return undefined;
+  return `${field}: YAML cannot read a value that starts with "${value[0]}"; add quotes, as in ${field}: "${value}"`;
+}
+
+/** What came along when the text was copied from somewhere else. */
+export function strayTextIn(line: string): string | undefined {
+  if (line.startsWith('```'))
+    return 'this is the fence of a Markdown block; keep only the lines between the fences';
+  if (/^\s*\/[/*]/.test(line)) return 'a comment starts with "#" here, in JSON too';
+  if (/^[ \t-]*(\w+:)?\u00a0/.test(line))
+    return 'this line has a no-break space, as text from a web page often does; type a plain space there';
+  return undefined;
+}

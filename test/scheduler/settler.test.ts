@@ -1,0 +1,42 @@
+import { expect } from 'vitest';
+import { Settler } from '../../src/scheduler/firing/settler.ts';
+import { parseRedisUrl } from '../../src/store/address.ts';
+import { openStore } from '../../src/store/open.ts';
+import { startRedis } from '../support/redis.ts';
+import { test } from '../support/test.ts';
+import { eventually } from '../support/wait.ts';
+
+test('in a burst outcomes wait, until one would make its successor look like an overlap', async ({
+  scope,
+}) => {
+  const { store } = await openStore({
+    address: parseRedisUrl((await startRedis(scope)).url),
+    prefix: 'settler',
+  });
+  scope.defer(() => store.close());
+  // The clock stands still, so no wait ends by itself.
+  const now = store.clock.now();
+  store.clock.now = () => now;
+  const announced = [];
+  let asked = 0;
+  const context = { id: 'one', store, announcer: { announce: ({ id }) => announced.push(id) } };
+  const settler = new Settler(context, () => ++asked > 0);
+  scope.defer(() => settler.close());
+  const end = (name, nextDueAt) => {
+    const ticket = {
+      id: `${name}@1`,
+      name,
+      row: { definition: {} },
+      scheduledFor: now,
+      terms: { exclusive: true, nextDueAt },
+    };
+    settler.add({ grant: { ticket, sequence: 1 } }, { outcome: 'succeeded' }, false);
+  };
+
+  end('hourly', now + 3_600_000);
+  await eventually(() => asked >= 3);
+  expect(announced).toEqual([]);
+  end('frequent', now + 1000);
+  await eventually(() => settler.size === 0);
+  expect(announced).toEqual(['hourly@1', 'frequent@1']);
+});
