@@ -52,6 +52,30 @@ test('a secret may be the whole connection or its password, and a socket may be 
   }
 });
 
+test('runs of the same SQL share a connection, and inherit no lock, setting or table', async () => {
+  const text = `CREATE TEMP TABLE scratch (n int); SELECT pg_advisory_lock(7);
+    DO $$ BEGIN RAISE NOTICE '% %', pg_backend_pid(), current_setting('work_mem'); END $$; SET work_mem = '1GB'`;
+  // A busy machine may let the connection lapse between two runs.
+  await eventually(async () => {
+    const [first, second] = [await perform(sql(text)), await perform(sql(text))];
+    return second.outcome === 'succeeded' && first.output === second.output;
+  });
+  expect(await postgres.rows(`SELECT * FROM pg_locks WHERE locktype = 'advisory'`)).toEqual([]);
+});
+
+test('other SQL gets a fresh connection, in the place of a spare one, and none stays open', async () => {
+  const connection = `${postgres.url}?application_name=spare`;
+  await perform(sql(`SET app.tenant = 'acme'`, { connection }));
+  const fresh = await perform(
+    sql(`SELECT 1 WHERE current_setting('app.tenant', true) IS NULL`, { connection }),
+  );
+  expect(fresh.result.rowCount).toBe(1);
+  await eventually(
+    async () =>
+      (await postgres.rows(`SELECT pid FROM pg_stat_activity WHERE application_name = 'spare'`)).length === 0,
+  );
+});
+
 test('a million rows are counted and not kept', async () => {
   expect((await perform(sql('SELECT generate_series(1, 1000000)'))).result.rowCount).toBe(1_000_000);
 });

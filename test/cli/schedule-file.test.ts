@@ -130,6 +130,7 @@ test.each([
   [`\`\`\`yaml\n${CLEAN}\`\`\`\n`, 'jobs.yaml:1: this is the fence of a Markdown block'],
   [CLEAN.replace('cron: ', 'cron:\u00a0'), 'jobs.yaml:5: this line has a no-break space'],
   ['{\n  // Nightly\n  "schedules": []\n}', 'jobs.yaml:2: a comment starts with "#"'],
+  [withAction('*dump'), 'jobs.yaml:6: no anchor &dump is set before this'],
   ['# nothing yet\n', 'the file is empty'],
   ['schedules:\n', 'schedules: is required'],
   ['- name: backup\n', 'a list named "schedules" at its top level'],

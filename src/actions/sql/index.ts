@@ -33,7 +33,7 @@ export const sql = defineKind({
   schema,
   defaultTimeout: '24h',
   target: ({ connection }) => connection,
-  // Each run has a connection of its own, and PostgreSQL allows 100 in all by default.
+  // Each running one takes a connection, and PostgreSQL allows 100 in all by default.
   mostPerTarget: 20,
-  open: async () => ({ run: (await import('./runner.ts')).runSql }),
+  open: async () => new (await import('./runner.ts')).SqlRunner(),
 });

@@ -3,30 +3,50 @@ import type { Effect, Failure } from '../../model/failure.ts';
 import type { Ending, Result } from '../../model/occurrence.ts';
 import { codeOf, messageOf } from '../../model/refusal.ts';
 import { ActionError, misconfigured } from '../action-error.ts';
+import type { Runner } from '../kind.ts';
 import { connectFailure, disconnected } from '../network.ts';
 import type { Run } from '../run.ts';
 import { stopped } from '../stop.ts';
 import type { SqlAction } from './index.ts';
 import { Session } from './session.ts';
+import { SpareSessions } from './spare.ts';
 import { classifySqlState, leavesCommitInDoubt } from './sqlstate.ts';
 import { splitStatements } from './statements.ts';
 import { commits, commitsByItself, inOneTransaction } from './transactions.ts';
 
-export async function runSql(action: SqlAction, run: Run): Promise<Ending> {
-  const params = run.fill.json(action.params ?? []);
-  const session = openSession(run.fill.url(action.connection), run);
-  try {
-    await run.stop.until(session.connect());
-  } catch (error) {
-    await session.close();
-    return error instanceof pg.DatabaseError
-      ? refusal(error, 'none')
-      : { outcome: 'failed', failure: failedToConnect(error, session.host) };
+export class SqlRunner implements Runner<SqlAction> {
+  readonly #spare = new SpareSessions();
+
+  async run({ connection, sql, params = [] }: SqlAction, run: Run): Promise<Ending> {
+    const [url, values] = [run.fill.url(connection), run.fill.json(params)];
+    const session = (await this.#spare.take(url, sql)) ?? newSession(url);
+    session.output = run.output;
+    let ending: Ending | undefined;
+    try {
+      ending =
+        (session.isOpen ? undefined : await connect(session, run)) ??
+        (await runScript(session, sql, values, run));
+      return ending;
+    } finally {
+      // A request to cancel may still be on its way, and would stop the next run's statement.
+      const sound = ending?.outcome === 'succeeded' && !run.stop.cause;
+      await (sound ? this.#spare.keep(url, sql, session) : session.close());
+    }
   }
+
+  close(): Promise<void> {
+    return this.#spare.close();
+  }
+}
+
+/** Resolves to the failure, if there is one. */
+async function connect(session: Session, { stop }: Run): Promise<Ending | undefined> {
   try {
-    return await runScript(session, action.sql, params, run);
-  } finally {
-    await session.close();
+    await stop.until(session.connect());
+    return undefined;
+  } catch (error) {
+    if (error instanceof pg.DatabaseError) return refusal(error, 'none');
+    return { outcome: 'failed', failure: failedToConnect(error, session.host) };
   }
 }
 
@@ -81,10 +101,10 @@ async function runScript(
   });
 }
 
-function openSession(url: string, { output }: Run): Session {
+function newSession(url: string): Session {
   try {
     if (!/^postgres(ql)?:\/\//i.test(url)) throw new Error('it does not start with postgres://');
-    return new Session(url, output);
+    return new Session(url);
   } catch (error) {
     throw misconfigured(`the connection URL cannot be used: ${messageOf(error)}`);
   }

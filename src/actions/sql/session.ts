@@ -16,12 +16,15 @@ interface CancelConnection extends pg.Connection {
   cancel(processId: number, secretKey: number): void;
 }
 
-/** One connection for one run: no pool, so no setting or lock passes between runs and no socket is stale. */
+/** One connection, which serves one run at a time. */
 export class Session {
+  /** Where the server's notices go. */
+  output: Capture | undefined;
   readonly #client: pg.Client & Internals;
   #tag = '';
+  #open = false;
 
-  constructor(connectionString: string, output: Capture) {
+  constructor(connectionString: string) {
     const config = {
       connectionString,
       fallback_application_name: 'cronce',
@@ -30,9 +33,9 @@ export class Session {
     };
     this.#client = new pg.Client(config) as pg.Client & Internals;
     // Errors also reach the query that they interrupt.
-    this.#client.on('error', () => {});
+    this.#client.on('error', () => (this.#open = false));
     this.#client.on('notice', ({ severity, message }) =>
-      output.write(Buffer.from(`${severity}: ${message}\n`)),
+      this.output?.write(Buffer.from(`${severity}: ${message}\n`)),
     );
     this.#client.connection.on('commandComplete', ({ text }: { text: string }) => (this.#tag = text));
   }
@@ -45,8 +48,24 @@ export class Session {
     return this.#client.getTransactionStatus() !== 'I';
   }
 
+  get isOpen(): boolean {
+    return this.#open;
+  }
+
   async connect(): Promise<void> {
     await this.#client.connect();
+    this.#open = true;
+  }
+
+  /** Ends the locks, settings and temporary tables of a run. Resolves to whether that worked. */
+  async reset(): Promise<boolean> {
+    this.output = undefined;
+    return (
+      (await within(
+        SECOND,
+        this.execute('DISCARD ALL', []).catch(() => {}),
+      )) !== undefined
+    );
   }
 
   /** Resolves to the command tag. Rows are dropped as they come, so any number costs no memory. */

@@ -1,4 +1,5 @@
 import {
+  type Alias,
   type Document,
   isAlias,
   isMap,
@@ -23,7 +24,6 @@ export class YamlFile {
   readonly #text: string;
   readonly #lines = new LineCounter();
   readonly #document: Document;
-  #targets: Map<Node, Node | undefined> | undefined;
 
   constructor(name: string, text: string) {
     this.#name = name;
@@ -63,18 +63,15 @@ export class YamlFile {
   }
 
   #build(): unknown {
+    const [unresolved] = linkAliases(this.#document);
+    if (unresolved)
+      throw this.#refuse(unresolved.range![0], `no anchor &${unresolved.source} is set before this`);
     try {
       return this.#document.toJS({ maxAliasCount: LIMITS.aliases });
     } catch (error) {
-      const unresolved = /^Unresolved alias.*: (.*)$/.exec(messageOf(error))?.[1];
-      let offset = 0;
-      visit(this.#document, {
-        Alias: (_, alias) =>
-          alias.source === unresolved ? ((offset = alias.range![0]), visit.BREAK) : undefined,
-      });
       const excessive = /Excessive alias/.test(messageOf(error));
       throw this.#refuse(
-        offset,
+        0,
         excessive ? `aliases repeat one part more than ${LIMITS.aliases} times` : messageOf(error),
       );
     }
@@ -111,7 +108,7 @@ export class YamlFile {
   }
 
   #resolve(node: unknown): unknown {
-    return isAlias(node) ? (this.#targets ??= targetsIn(this.#document)).get(node) : node;
+    return isAlias(node) ? node.resolve(this.#document) : node;
   }
 
   #place(offset: number): string {
@@ -134,16 +131,23 @@ export class YamlFile {
   }
 }
 
-/** In one pass, since the library's own look-up walks the whole document each time. */
-function targetsIn(document: Document): Map<Node, Node | undefined> {
-  const [anchors, targets] = [new Map<string, Node>(), new Map<Node, Node | undefined>()];
+/** Tells each alias its target, which the library would search the whole document for. Returns those with none. */
+function linkAliases(document: Document): Alias[] {
+  const [anchors, unresolved] = [new Map<string, Exclude<Node, Alias>>(), [] as Alias[]];
   visit(document, {
-    Node(_, node) {
-      if (isAlias(node)) targets.set(node, anchors.get(node.source));
-      else if (node.anchor) anchors.set(node.anchor, node);
+    Value(_, node) {
+      if (node.anchor) anchors.set(node.anchor, node);
+    },
+    Alias(_, alias) {
+      const target = anchors.get(alias.source);
+      if (!target) return void unresolved.push(alias);
+      const resolve = alias.resolve.bind(alias);
+      // While it builds the value, the library still has to count each use.
+      alias.resolve = (whole, context): ReturnType<Alias['resolve']> =>
+        context ? resolve(whole, Object.assign(context, { aliasResolveCache: [target] })) : target;
     },
   });
-  return targets;
+  return unresolved;
 }
 
 function isBlank(contents: unknown): boolean {
