@@ -38,6 +38,7 @@ const schema = z.strictObject({ type: z.literal('handler'), handler: name, data:
 export const handler = defineKind({
   schema,
   defaultTimeout: '24h',
+  slowToStart: true,
   target: (action) => `handler ${action.handler}`,
   open: ({ handlers = {}, log }) =>
     Promise.resolve({

@@ -32,6 +32,8 @@ export interface ActionKind<Schema extends z.ZodObject> {
   /** Actions with one target share a limit, so that a target that hangs cannot take all the room. */
   target?(action: z.output<Schema>): string;
   mostPerTarget?: number;
+  /** A start can keep the instance busy for milliseconds or more, where sending a message takes microseconds. */
+  slowToStart?: boolean;
   /** Called on first use, which is when a kind's client library is loaded. */
   open(settings: ActionSettings, perform: Perform): Promise<Runner<z.output<Schema>>>;
 }

@@ -36,11 +36,16 @@ export interface Target {
   name: string;
   /** The most that may run on it at once, on one instance. */
   most: number;
+  slowToStart?: boolean;
 }
 
 /** What an action occupies while it runs. Steps count against their first one's target. */
 export function targetOf(action: Action): Target {
-  const first = partsOf(action)[0]!;
-  const kind = kindOf(first);
-  return { name: kind.target?.(first) ?? first.type, most: kind.mostPerTarget ?? Infinity };
+  const parts = partsOf(action);
+  const [first, kind] = [parts[0]!, kindOf(parts[0]!)];
+  return {
+    name: kind.target?.(first) ?? first.type,
+    most: kind.mostPerTarget ?? Infinity,
+    slowToStart: parts.some((part) => kindOf(part).slowToStart),
+  };
 }

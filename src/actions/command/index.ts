@@ -4,6 +4,6 @@ import { commandSchema } from './schema.ts';
 export const command = defineKind({
   schema: commandSchema,
   defaultTimeout: '24h',
-
+  slowToStart: true,
   open: async (settings) => new (await import('./runner.ts')).CommandRunner(settings),
 });

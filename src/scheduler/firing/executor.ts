@@ -11,6 +11,8 @@ import type { Grant } from './claimer.ts';
 // So a quick receiver is served over a few reused connections, and a slow one still gets thousands a second.
 const ALLOWANCE = 64;
 const BEAT = 20;
+/** While a grant has waited this long to start, no more are claimed: they would only go stale behind it. */
+const MOST_LAG = 200;
 
 export interface Execution {
   grant: Grant;
@@ -43,7 +45,7 @@ export class Executor {
   #beat: { allowance: number } | undefined;
   #onIdle: (() => void)[] = [];
 
-  /** It is hungry while fewer than `reserve` grants wait to start. */
+  /** It is hungry while fewer than `reserve` grants wait to start, and none has waited long. */
   constructor(actions: Actions, clock: Clock, reserve: number, listeners: ExecutorListeners) {
     this.#actions = actions;
     this.#now = (): number => clock.now();
@@ -57,7 +59,8 @@ export class Executor {
   }
 
   get hungry(): boolean {
-    return this.#queue.length < this.#reserve;
+    const [next] = this.#queue;
+    return !next || (this.#queue.length < this.#reserve && this.#now() - next.grant.claimedAt < MOST_LAG);
   }
 
   accept(grants: Grant[]): void {
@@ -85,7 +88,7 @@ export class Executor {
       if (beat.allowance === 0) return;
       beat.allowance--;
       void this.#execute(this.#queue.shift()!, beat);
-      if (this.#queue.length === this.#reserve - 1) this.#listeners.onHungry();
+      if (this.#queue.length === this.#reserve - 1 || this.#queue.length === 0) this.#listeners.onHungry();
     }
   }
 

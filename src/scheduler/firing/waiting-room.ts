@@ -1,18 +1,12 @@
 import type { Target } from '../../actions/kinds.ts';
 import type { Clock } from '../../store/clock.ts';
+import { Lane } from './lane.ts';
 import type { Ticket } from './ticket.ts';
 
 /** A target may fill at most nine tenths of the room that the others leave. */
 const TARGET_SHARE = 9;
 /** The lane of tickets that only record a verdict. */
 const VERDICTS: Target = { name: '', most: Infinity };
-
-interface Lane {
-  target: Target;
-  tickets: Set<Ticket>;
-  /** Kept from turn to turn: a new one would step over every ticket taken so far. */
-  front: Iterator<Ticket, undefined>;
-}
 
 /** Holds tickets until they are due and there is room to start them. Nothing in it is claimed. */
 export class WaitingRoom {
@@ -70,16 +64,15 @@ export class WaitingRoom {
     const share = Math.ceil(most / this.#lanes.size);
     let turns = this.#lanes.size;
     for (const [name, lane] of this.#lanes) {
-      const { target, tickets, front } = lane;
+      const { target, tickets } = lane;
       if (turns-- === 0 || taken.length >= most) break;
-      const full = taken.length + share;
+      const full = taken.length + lane.beginTurn(share);
       while (taken.length < full && tickets.size > 0) {
         if (!this.#hasRoom(target)) {
           this.fullAt = this.#clock.now();
           break;
         }
-        const ticket = front.next().value!;
-        tickets.delete(ticket);
+        const ticket = lane.shift();
         this.#tickets.delete(ticket.member);
         this.#occupy(target, 1);
         taken.push(ticket);
@@ -141,9 +134,8 @@ export class WaitingRoom {
 
   #enterLane(ticket: Ticket): void {
     const { target = VERDICTS } = ticket;
-    if (this.#lanes.get(target.name)?.tickets.add(ticket)) return;
-    const tickets = new Set([ticket]);
-    this.#lanes.set(target.name, { target, tickets, front: tickets.values() });
+    if (!this.#lanes.get(target.name)?.tickets.add(ticket))
+      this.#lanes.set(target.name, new Lane(target, ticket));
   }
 
   #leaveLane(ticket: Ticket): void {
