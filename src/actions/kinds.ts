@@ -43,9 +43,12 @@ export interface Target {
 export function targetOf(action: Action): Target {
   const parts = partsOf(action);
   const [first, kind] = [parts[0]!, kindOf(parts[0]!)];
+  const slowToStart = parts.some((part) => kindOf(part).slowToStart);
+  const name = kind.target?.(first) ?? first.type;
+  // Steps that are slow only further on must not pass for their first one's plain neighbours.
   return {
-    name: kind.target?.(first) ?? first.type,
+    name: slowToStart && !kind.slowToStart ? `steps ${name}` : name,
     most: kind.mostPerTarget ?? Infinity,
-    slowToStart: parts.some((part) => kindOf(part).slowToStart),
+    slowToStart,
   };
 }

@@ -1,6 +1,10 @@
+import { SECOND } from '../model/duration.ts';
 import type { Failure } from '../model/failure.ts';
 import { codeOf, messageOf } from '../model/refusal.ts';
 import { ActionError } from './action-error.ts';
+
+/** How long one of a host's addresses has to connect. After Node's 250 ms, any stall drops a good connection. */
+export const ADDRESS_PATIENCE = 3 * SECOND;
 
 const TLS_CODE =
   /CERT|TLS|SSL|CRL|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$|^PATH_LENGTH|^HOSTNAME_MISMATCH$|^EPROTO$/;

@@ -2,6 +2,8 @@ import { type Document, isNode, isPair, isScalar, type Scalar, visit } from 'yam
 
 /** Fields that take any JSON, so that no schema can say whether a number or text is meant. */
 const UNTYPED = new Set<unknown>(['json', 'data', 'params']);
+/** Fields whose own keys are the user's, and whose values are text. */
+const TEXTS = new Set<unknown>(['env', 'headers']);
 
 export interface Flaw {
   offset: number;
@@ -30,16 +32,17 @@ function findPaddedNumber(document: Document): Scalar | undefined {
     if (!padded) return undefined;
     for (const node of path)
       if (isNode(node) && 'anchor' in node && node.anchor) byAnchor.set(node.anchor, padded);
-    if (!path.some((node) => isPair(node) && isScalar(node.key) && UNTYPED.has(node.key.value)))
-      return undefined;
+    const keys = path.map((node) => (isPair(node) && isScalar(node.key) ? node.key.value : undefined));
+    if (!UNTYPED.has(keys.find((key) => UNTYPED.has(key) || TEXTS.has(key)))) return undefined;
     found = padded;
     return visit.BREAK;
   };
   visit(document, {
-    Scalar: (_, scalar, path) =>
-      typeof scalar.value === 'number' && /^[-+]?0\d/.test(scalar.source!)
-        ? meet(scalar, [...path, scalar])
-        : undefined,
+    Value(_, node, path) {
+      if (node.anchor) byAnchor.delete(node.anchor);
+      const padded = isScalar(node) && typeof node.value === 'number' && /^[-+]?0\d/.test(node.source!);
+      return padded ? meet(node, [...path, node]) : undefined;
+    },
     Alias: (_, alias, path) => meet(byAnchor.get(alias.source), path),
   });
   return found;

@@ -1,8 +1,9 @@
+import { promises as dns } from 'node:dns';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { describe, expect } from 'vitest';
+import { describe, expect, vi } from 'vitest';
 import { DenyList } from '../../src/actions/http/deny.ts';
 import { connectFailure } from '../../src/actions/network.ts';
 import { IDENTITY, openActions, row } from '../support/actions.ts';
@@ -235,6 +236,18 @@ describe('classify', () => {
     const { url } = await startReceiver(scope);
     expect(row(await perform(http(`${url}/status/${status}`), classify))).toBe(expected);
   });
+});
+
+test('the connections of a burst share one look-up of their host', async ({ scope }) => {
+  const receiver = await startReceiver(scope);
+  const lookup = vi.spyOn(dns, 'lookup');
+  scope.defer(() => lookup.mockRestore());
+  const own = openActions(scope);
+  const endings = await Promise.all(
+    Array.from({ length: 30 }, () => own.perform(http(`http://localhost:${receiver.port}`))),
+  );
+  expect(new Set(endings.map(row))).toEqual(new Set(['succeeded']));
+  expect(lookup.mock.calls.filter(([name]) => name === 'localhost')).toHaveLength(1);
 });
 
 describe('denied addresses', () => {

@@ -76,6 +76,26 @@ test('other SQL gets a fresh connection, in the place of a spare one, and none s
   );
 });
 
+test('more runs than the server has connections take turns, and one that is stopped while it waits has no effect', async () => {
+  const holder = await postgres.connect();
+  await holder.query('SELECT pg_advisory_lock(8)');
+  const runs = Array.from({ length: 150 }, (_, n) =>
+    start(
+      sql('SELECT pg_advisory_xact_lock(8)', {
+        connection: `${postgres.url}?application_name=tenant${n % 8}`,
+      }),
+    ),
+  );
+  await eventually(
+    async () => (await postgres.rows(`SELECT pid FROM pg_locks WHERE NOT granted`)).length === 40,
+  );
+  expect(row(await runs.pop().timeOut())).toBe('failed timeout transient none');
+  await holder.query('SELECT pg_advisory_unlock(8)');
+  expect(new Set(await Promise.all(runs.map(({ ending }) => ending.then(row))))).toEqual(
+    new Set(['succeeded']),
+  );
+});
+
 test('a million rows are counted and not kept', async () => {
   expect((await perform(sql('SELECT generate_series(1, 1000000)'))).result.rowCount).toBe(1_000_000);
 });

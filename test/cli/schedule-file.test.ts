@@ -152,6 +152,12 @@ test('in a command, "~" is kept as typed', () => {
   expect(action).toMatchObject({ cwd: '~', env: { HOME: '~' } });
 });
 
+test('a leading zero is refused only where it would be dropped', () => {
+  expect(parse(`${CLEAN}      env: { data: 007 }`).schedules[0].action.env).toEqual({ data: '007' });
+  const text = `x-a: &n 007\nx-b: &n 7\n${withAction('{ type: queue, queue: q, data: *n }')}`;
+  expect(parse(text).schedules[0].action.data).toBe(7);
+});
+
 test('an alias takes the latest anchor of its name', () => {
   const { action } = parse(`${CLEAN}      env: { A: &n 30, B: *n, C: &n 365, D: *n }`).schedules[0];
   expect(action).toMatchObject({ env: { B: '30', D: '365' } });

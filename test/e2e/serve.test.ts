@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { describe, expect } from 'vitest';
@@ -36,12 +36,13 @@ async function privateRedisPid(dataDir) {
   }
 }
 
-/** A snapshot brings back the very same files, so only their contents are put back, as an earlier boot wrote them. */
+const copyOver = (backup, log) => cpSync(backup, log, { recursive: true, preserveTimestamps: true });
+
+/** A snapshot brings back the very same mark, so the present one stays, under a seal from an earlier boot. */
 function rollBack(snapshot, log) {
-  for (const name of readdirSync(snapshot))
-    writeFileSync(join(log, name), readFileSync(join(snapshot, name)));
+  cpSync(snapshot, log, { recursive: true, filter: (path) => !path.includes('/cronce.') });
   const seal = join(log, 'cronce.seal');
-  writeFileSync(seal, readFileSync(seal, 'utf8').replace(/\S+$/, randomUUID()));
+  writeFileSync(seal, readFileSync(seal, 'utf8').replace(/ \S+/, ` ${randomUUID()}`));
 }
 
 async function failedStart(scope, args, env = {}) {
@@ -138,7 +139,9 @@ describe.concurrent('cronce serve', () => {
     const [dataDir, copy] = [scope.folder(), scope.folder()];
     const first = await startCronce(scope, { dataDir });
     await first.put('backed-up', { at: new Date(Date.now() + 2000).toISOString(), action: ok });
-    cpSync(join(dataDir, 'redis/appendonlydir'), join(copy, 'redis/appendonlydir'), { recursive: true });
+    await eventually(
+      () => (copyOver(join(dataDir, 'redis/appendonlydir'), join(copy, 'redis/appendonlydir')), true),
+    );
     await first.recorded('backed-up', 'succeeded');
     const restored = await startCronce(scope, { dataDir: copy });
     expect(await restored.recorded('backed-up', 'lost')).toMatchObject([
@@ -148,11 +151,8 @@ describe.concurrent('cronce serve', () => {
   });
 
   test.for([
-    [
-      'a stopped copy, put over the files',
-      'SIGTERM',
-      (backup, log) => cpSync(backup, log, { recursive: true, preserveTimestamps: true }),
-    ],
+    ['a stopped copy, put over the files', 'SIGTERM', copyOver],
+    ['a running copy, put over the files after a crash', undefined, copyOver],
     ['a snapshot of the running disk, after a reboot', undefined, rollBack],
   ])('nor does %s', async ([label, signal, restore], { scope }) => {
     const [dataDir, backup, name] = [scope.folder(), scope.folder(), label.replace(/\W+/g, '-')];
@@ -160,7 +160,7 @@ describe.concurrent('cronce serve', () => {
     let cronce = await startCronce(scope, { dataDir });
     await cronce.put(name, { at: new Date(Date.now() + 3000).toISOString(), action: ok });
     if (signal) await cronce.stop(signal);
-    cpSync(log, backup, { recursive: true });
+    await eventually(() => (copyOver(log, backup), true));
     if (signal) cronce = await startCronce(scope, { dataDir });
     await cronce.recorded(name, 'succeeded');
     const pid = await privateRedisPid(dataDir);
@@ -191,6 +191,18 @@ describe.concurrent('cronce serve', () => {
     expect(await second.history('endless')).toMatchObject([
       { outcome: 'cancelled', failure: { code: 'shutdown', effect: 'possible' } },
     ]);
+  });
+
+  test('by default, no more start at once than the limit on open files allows', async ({ scope }) => {
+    const slow = await startReceiver(scope, {
+      answer: (_, response) => setTimeout(() => response.end(), 500),
+    });
+    const cronce = await startCronce(scope, { wrapper: ['prlimit', '--nofile=400:400'] });
+    const at = new Date(Date.now() + 2000).toISOString();
+    const schedules = Array.from({ length: 500 }, (_, n) => ({ name: `s${n}`, at, action: http(slow.url) }));
+    await cronce.post('/v1/apply', { schedules });
+    await eventually(async () => (await cronce.get('/v1/status')).totals.occurrences.succeeded === 500);
+    expect(slow.arrivals).toHaveLength(500);
   });
 
   test("without CRONCE_TOKEN, an admin's is generated for its owner's eyes only", async ({ scope }) => {

@@ -12,17 +12,18 @@ test('a crowd that is slow to start is claimed as it can be started, and none go
   const render = () => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
   const scheduler = await createScheduler({
     redis: (await startRedis(scope)).url,
-    lease: '9s',
-    handlers: { render },
+    lease: '6s',
+    handlers: Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`render${n}`, render])),
     log: pino({ enabled: false }),
   });
   scope.defer(() => scheduler.close());
   const outcomes = [];
   scheduler.events.on('finished', ({ outcome }) => outcomes.push(outcome));
   const at = new Date(Date.now() + 2000).toISOString();
-  const action = { type: 'handler', handler: 'render' };
+  // Half for one handler, and the rest spread over many.
+  const action = (n) => ({ type: 'handler', handler: `render${n < 300 ? 0 : n % 60}` });
   await scheduler.apply({
-    schedules: Array.from({ length: 600 }, (_, n) => ({ name: `s${n}`, at, action })),
+    schedules: Array.from({ length: 600 }, (_, n) => ({ name: `s${n}`, at, action: action(n) })),
   });
   await eventually(() => outcomes.length === 600);
   expect(outcomes.filter((outcome) => outcome !== 'succeeded')).toHaveLength(0);

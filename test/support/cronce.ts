@@ -32,16 +32,18 @@ export async function startCronce(scope, options = {}) {
     args = [],
     env = {},
     node = [],
+    wrapper = [],
     onLine,
     stdio = ['ignore', 'pipe', 'pipe'],
   } = options;
   const store = redis ? ['--redis', redis.url ?? redis, '--prefix', prefix] : [];
   let serving;
   const started = new Promise((resolve) => (serving = resolve));
+  const [program, ...before] = [...wrapper, process.execPath];
   const running = startProcess(
     scope,
-    process.execPath,
-    [...node, PROGRAM, 'serve', '--port', '0', '--data-dir', dataDir, ...store, ...args],
+    program,
+    [...before, ...node, PROGRAM, 'serve', '--port', '0', '--data-dir', dataDir, ...store, ...args],
     {
       env: { ...HOST_ENV, CRONCE_TOKEN: TOKEN, ...env },
       stdio,

@@ -1,5 +1,4 @@
-import { lookup } from 'node:dns';
-import { BlockList, isIP, type LookupFunction } from 'node:net';
+import { BlockList, isIP } from 'node:net';
 import { Refusal } from '../../model/refusal.ts';
 import { type ActionError, misconfigured } from '../action-error.ts';
 
@@ -29,16 +28,4 @@ export class DenyList {
     if (!isIP(address) || !this.#list.check(address, familyOf(address))) return undefined;
     return misconfigured(`HTTP actions may not reach ${address}; see --deny-addresses`);
   }
-
-  /** Checks the very addresses that the connection will use, so that a name cannot resolve anew in between. */
-  readonly lookup: LookupFunction = (hostname, options, callback) => {
-    lookup(hostname, options, (error, found, family) => {
-      const addresses = typeof found === 'string' ? [found] : (found ?? []).map(({ address }) => address);
-      callback(
-        error ?? addresses.map((address) => this.refusalOf(address)).find(Boolean) ?? null,
-        found,
-        family,
-      );
-    });
-  };
 }

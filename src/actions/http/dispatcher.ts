@@ -1,8 +1,8 @@
-import { Agent, buildConnector, type Dispatcher, EnvHttpProxyAgent, Pool } from 'undici';
-import { SECOND } from '../../model/duration.ts';
+import { Agent, type Dispatcher, EnvHttpProxyAgent, Pool } from 'undici';
 import { misconfigured } from '../action-error.ts';
 import type { ActionSettings } from '../kind.ts';
 import { KEEP_ALIVE } from '../shared-connections.ts';
+import { connectorFor } from './connector.ts';
 import { DenyList } from './deny.ts';
 
 const POOL = {
@@ -19,14 +19,7 @@ export function openDispatcher({
   env,
 }: Pick<ActionSettings, 'denyAddresses' | 'env'>): Dispatcher {
   const denied = new DenyList(denyAddresses);
-  // HTTP/2 sends a request again after REFUSED_STREAM or GOAWAY.
-  const connector = buildConnector({ allowH2: false, lookup: denied.lookup, timeout: 30 * SECOND });
-  const connect: buildConnector.connector = (options, callback) => {
-    // An address in the URL is never looked up.
-    const refusal = denied.refusalOf(options.hostname);
-    if (refusal) queueMicrotask(() => callback(refusal, null));
-    else connector(options, callback);
-  };
+  const connect = connectorFor(denied);
 
   const setting = (name: string): string => env[name] ?? env[name.toUpperCase()] ?? '';
   const [httpProxy, httpsProxy] = [setting('http_proxy'), setting('https_proxy')].map(withScheme);

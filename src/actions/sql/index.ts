@@ -33,7 +33,7 @@ export const sql = defineKind({
   schema,
   defaultTimeout: '24h',
   target: ({ connection }) => connection,
-  // Each running one takes a connection, and PostgreSQL allows 100 in all by default.
+  // Each running one takes a connection. The others are better left unclaimed than kept waiting for one.
   mostPerTarget: 20,
   open: async () => new (await import('./runner.ts')).SqlRunner(),
 });

@@ -1,3 +1,5 @@
+import { LRUCache } from 'lru-cache';
+import pLimit, { type LimitFunction } from 'p-limit';
 import pg from 'pg';
 import type { Effect, Failure } from '../../model/failure.ts';
 import type { Ending, Result } from '../../model/occurrence.ts';
@@ -14,12 +16,39 @@ import { classifySqlState, leavesCommitInDoubt } from './sqlstate.ts';
 import { splitStatements } from './statements.ts';
 import { commits, commitsByItself, inOneTransaction } from './transactions.ts';
 
+/** Whatever the database, and in steps too. PostgreSQL allows 100 connections by default, and has other clients. */
+const MOST_PER_SERVER = 40;
+
 export class SqlRunner implements Runner<SqlAction> {
   readonly #spare = new SpareSessions();
+  readonly #turns = new LRUCache<string, LimitFunction>({
+    max: 10_000,
+    memoMethod: (): LimitFunction => pLimit(MOST_PER_SERVER),
+  });
 
-  async run({ connection, sql, params = [] }: SqlAction, run: Run): Promise<Ending> {
-    const [url, values] = [run.fill.url(connection), run.fill.json(params)];
-    const session = (await this.#spare.take(url, sql)) ?? newSession(url);
+  async run(action: SqlAction, run: Run): Promise<Ending> {
+    const url = run.fill.url(action.connection);
+    const server = URL.parse(url)?.host ?? '';
+    let running: Promise<Ending> | undefined;
+    await run.stop.until(
+      this.#turns.memo(server)(
+        () => (running = run.stop.cause ? undefined : this.#runNow(action, { url, server }, run)),
+      ),
+    );
+    return running ?? stopped(run.stop.cause!, 'none', 'no connection to the database came free');
+  }
+
+  close(): Promise<void> {
+    return this.#spare.close();
+  }
+
+  async #runNow(
+    { sql, params = [] }: SqlAction,
+    { url, server }: { url: string; server: string },
+    run: Run,
+  ): Promise<Ending> {
+    const [work, values] = [`${url} ${sql}`, run.fill.json(params)];
+    const session = (await this.#spare.take(server, work)) ?? newSession(url);
     session.output = run.output;
     let ending: Ending | undefined;
     try {
@@ -28,14 +57,10 @@ export class SqlRunner implements Runner<SqlAction> {
         (await runScript(session, sql, values, run));
       return ending;
     } finally {
-      // A request to cancel may still be on its way, and would stop the next run's statement.
-      const sound = ending?.outcome === 'succeeded' && !run.stop.cause;
-      await (sound ? this.#spare.keep(url, sql, session) : session.close());
+      // A request to cancel may still be on its way to the next statement. No reset closes dblink's connections.
+      const sound = ending?.outcome === 'succeeded' && !run.stop.cause && !/dblink/i.test(sql);
+      await (sound ? this.#spare.keep(server, work, session) : session.close());
     }
-  }
-
-  close(): Promise<void> {
-    return this.#spare.close();
   }
 }
 

@@ -37,9 +37,10 @@ export function addServeCommand(program: Command): void {
     ),
     flag('--drain <duration>', 'how long running actions may finish at shutdown (default: 30s)'),
     flag('--pools <names>', 'the pools that this instance serves (default: default)').argParser(list),
-    flag('--concurrency <number>', 'the most actions running at once (default: 10000)').argParser(
-      wholeNumber,
-    ),
+    flag(
+      '--concurrency <number>',
+      'the most actions running at once (default: 10000, or what ulimit -n allows)',
+    ).argParser(wholeNumber),
     flag('--secrets-dir <folder>', 'a folder with one file for each secret'),
     flag('--allow-commands', 'accept commands over the API when listening beyond loopback'),
     flag(

@@ -1,5 +1,7 @@
+import { setDefaultAutoSelectFamilyAttemptTimeout } from 'node:net';
 import { relative } from 'node:path';
 import type { Logger } from 'pino';
+import { ADDRESS_PATIENCE } from '../../actions/network.ts';
 import { generateToken } from '../../api/tokens.ts';
 import { SECOND } from '../../model/duration.ts';
 import { Runtime } from '../../runtime.ts';
@@ -18,6 +20,8 @@ export async function serve(path: string | undefined, options: ServeOptions): Pr
   const settings = settingsFrom(rest);
   const file =
     path === undefined ? undefined : await (await import('../schedule-file/read.ts')).readScheduleFile(path);
+  // For the clients that take no such option. The library leaves its host's defaults alone.
+  setDefaultAutoSelectFamilyAttemptTimeout(ADDRESS_PATIENCE);
   const log = await openLog(logLevel);
   const listener = await Listener.open(host, port);
   const { url } = listener;

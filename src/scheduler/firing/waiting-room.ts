@@ -1,12 +1,19 @@
 import type { Target } from '../../actions/kinds.ts';
 import type { Clock } from '../../store/clock.ts';
-import { Lane } from './lane.ts';
+import { Portion } from './portion.ts';
 import type { Ticket } from './ticket.ts';
 
 /** A target may fill at most nine tenths of the room that the others leave. */
 const TARGET_SHARE = 9;
 /** The lane of tickets that only record a verdict. */
 const VERDICTS: Target = { name: '', most: Infinity };
+
+interface Lane {
+  target: Target;
+  tickets: Set<Ticket>;
+  /** Kept from turn to turn: a new one would step over every ticket taken so far. */
+  front: Iterator<Ticket, undefined>;
+}
 
 /** Holds tickets until they are due and there is room to start them. Nothing in it is claimed. */
 export class WaitingRoom {
@@ -19,6 +26,7 @@ export class WaitingRoom {
   /** Due tickets by target. Lanes take turns, so a crowd for one target holds up no other. */
   readonly #lanes = new Map<string, Lane>();
   readonly #occupied = new Map<string, number>();
+  readonly #portion = new Portion();
   #free: number;
 
   constructor(clock: Clock, concurrency: number, onDue: () => void) {
@@ -63,19 +71,25 @@ export class WaitingRoom {
     const taken: Ticket[] = [];
     const share = Math.ceil(most / this.#lanes.size);
     let turns = this.#lanes.size;
+    let slowLeft: number | undefined;
     for (const [name, lane] of this.#lanes) {
-      const { target, tickets } = lane;
+      const { target, tickets, front } = lane;
       if (turns-- === 0 || taken.length >= most) break;
-      const full = taken.length + lane.beginTurn(share);
+      const allowed = target.slowToStart ? Math.min(share, (slowLeft ??= this.#portion.next(most))) : share;
+      // It keeps its place at the front.
+      if (allowed === 0) continue;
+      const full = taken.length + allowed;
       while (taken.length < full && tickets.size > 0) {
         if (!this.#hasRoom(target)) {
           this.fullAt = this.#clock.now();
           break;
         }
-        const ticket = lane.shift();
+        const ticket = front.next().value!;
+        tickets.delete(ticket);
         this.#tickets.delete(ticket.member);
         this.#occupy(target, 1);
         taken.push(ticket);
+        if (target.slowToStart) slowLeft!--;
       }
       this.#lanes.delete(name);
       if (tickets.size > 0) this.#lanes.set(name, lane);
@@ -134,8 +148,9 @@ export class WaitingRoom {
 
   #enterLane(ticket: Ticket): void {
     const { target = VERDICTS } = ticket;
-    if (!this.#lanes.get(target.name)?.tickets.add(ticket))
-      this.#lanes.set(target.name, new Lane(target, ticket));
+    if (this.#lanes.get(target.name)?.tickets.add(ticket)) return;
+    const tickets = new Set([ticket]);
+    this.#lanes.set(target.name, { target, tickets, front: tickets.values() });
   }
 
   #leaveLane(ticket: Ticket): void {

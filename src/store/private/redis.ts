@@ -8,6 +8,7 @@ import type { Logger } from 'pino';
 import which from 'which';
 import { SECOND } from '../../model/duration.ts';
 import { messageOf, Refusal } from '../../model/refusal.ts';
+import { Complaints, Loop } from '../../process/loop.ts';
 import { Tethered } from '../../process/tether.ts';
 import { isListening, type LockedFolder, lockFolder } from './folder.ts';
 import { Identity } from './identity.ts';
@@ -36,6 +37,7 @@ export class PrivateRedis {
   readonly #stopping = new AbortController();
   #server: Tethered | undefined;
   #supervising: Promise<void> | undefined;
+  #sealing: Loop | undefined;
 
   private constructor(argv: string[], folder: string, lock: LockedFolder, identity: Identity, log: Logger) {
     this.socket = join(lock.shortPath, SOCKET);
@@ -62,6 +64,7 @@ export class PrivateRedis {
       );
       const { exited } = await redis.#launch();
       redis.#supervising = redis.#supervise(exited);
+      redis.#sealing = new Loop(SECOND, new Complaints(log), () => identity.renew());
       return redis;
     } catch (error) {
       await lock.unlock();
@@ -72,7 +75,7 @@ export class PrivateRedis {
   async stop(): Promise<void> {
     this.#stopping.abort();
     this.#server?.child.kill('SIGTERM');
-    await this.#supervising;
+    await Promise.all([this.#supervising, this.#sealing?.stop()]);
     await this.#identity.suspend().finally(() => this.#lock.unlock());
   }
 
