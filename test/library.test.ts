@@ -135,6 +135,28 @@ describe.concurrent('the library', () => {
     expect(await perform('elsewhere')).toMatchObject({ outcome: 'succeeded', requestedBy: 'web' });
   });
 
+  test('a mistyped handler or placeholder is logged when it is registered', async ({ scope }) => {
+    const lines = [];
+    const log = pino({ level: 'warn' }, { write: (line) => lines.push(JSON.parse(line).msg) });
+    const { scheduler } = await open(scope, { log, handlers: { bill() {} } });
+    await scheduler.apply({
+      schedules: ['bill', 'bil', 'bil'].map((name, n) => ({
+        name: `c${n}`,
+        ...NEVER,
+        action: handler(name),
+      })),
+    });
+    await scheduler.put({
+      name: 'close',
+      ...NEVER,
+      action: { type: 'http', url: 'https://billing.example/{{scheduledDate}}/{{scheduleDate}}' },
+    });
+    expect(lines).toEqual([
+      expect.stringMatching(/^c1 and 1 more: .* has the handler "bil"/),
+      expect.stringContaining('close: {{scheduleDate}} is sent as it is'),
+    ]);
+  });
+
   test('a null cursor is the first page, and a name in place of a query is explained', async ({ scope }) => {
     const { scheduler } = await open(scope, { fire: false });
     expect(await scheduler.list({ cursor: null })).toEqual({ items: [], nextCursor: null });

@@ -8,6 +8,11 @@ export function hasPlaceholder(text: string): boolean {
   return text.includes('{{') && text.search(PLACEHOLDER) >= 0;
 }
 
+/** Text that is left alone, though it was probably meant as a placeholder. */
+export function nearPlaceholder(text: string): string | undefined {
+  return /\{\{ *(schedul|secret)[\w.: -]{0,100}\}\}/i.exec(text.replace(PLACEHOLDER, ''))?.[0];
+}
+
 /** Who is acting, as receivers are told. */
 export interface Identity {
   id: string;

@@ -34,7 +34,7 @@ const SUMMARIES: Record<EventType, (subject: string) => string> = {
   recovered: (id) => `${scheduleOf(id)} has recovered`,
   output: (id) => `${scheduleOf(id)} had output`,
   store_reset: () =>
-    'Redis restarted or failed over: what was due at the time did not start again, and is recorded as lost',
+    'Redis restarted, failed over or was restored: what was due at the time did not start again, and is recorded as lost',
   unserved_pool: (pool) => `No instance serves the pool "${pool}", so its schedules are missed`,
 };
 

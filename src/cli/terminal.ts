@@ -14,3 +14,8 @@ export function printableLines(text: string): string {
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
+
+/** How to call cronce in the shell that started this process. */
+export function programName(): string {
+  return process.env.npm_command ? 'npx cronce' : 'cronce';
+}

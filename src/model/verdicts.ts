@@ -12,7 +12,7 @@ export function lost(code: 'instance_died' | 'store_reset', reason: string): Ver
 
 export const LOST_IN_RESET = lost(
   'store_reset',
-  'Redis restarted or failed over, and may have forgotten that this ran',
+  'Redis restarted, failed over or was restored, and may have forgotten that this ran',
 );
 
 export function tooLate(reason: string): Verdict {

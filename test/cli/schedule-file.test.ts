@@ -15,6 +15,9 @@ const withField = (lines) => CLEAN.replace('    action:', `    ${lines}\n    act
 
 const withAction = (action) => CLEAN.replace(/action:.*/s, `action: ${action}`);
 
+const withPayload = (line) =>
+  withAction(`\n      type: http\n      url: https://billing.example\n      json:\n        ${line}\n`);
+
 test('defaults are filled in, from the file and then from cronce', () => {
   expect(parse(CLEAN)).toEqual({
     source: 'jobs.yaml',
@@ -95,7 +98,7 @@ test.each([
   [CLEAN.replace('"30 2 * * *"', '@daily'), 'add quotes, as in cron: "@daily"'],
   [
     CLEAN.replace('pg_dump app', '{{secret.X}}'),
-    'jobs.yaml:8: schedules[0].action.command: must be text; add quotes',
+    'jobs.yaml:8: YAML reads "{{" as fields inside fields; add quotes',
   ],
   [CLEAN.replace('30 2', '30 25'), 'jobs.yaml:5: schedules[0].cron: in the hour field, "25" must be 0-23'],
   [CLEAN.replace('Europe/London', 'BST'), 'jobs.yaml:2: defaults.timezone: "BST" is not an IANA zone name'],
@@ -131,6 +134,13 @@ test.each([
   [CLEAN.replace('cron: ', 'cron:\u00a0'), 'jobs.yaml:5: this line has a no-break space'],
   ['{\n  // Nightly\n  "schedules": []\n}', 'jobs.yaml:2: a comment starts with "#"'],
   [withAction('*dump'), 'jobs.yaml:6: no anchor &dump is set before this'],
+  [withPayload('date: {{scheduledDate}}'), 'jobs.yaml:10: YAML reads "{{" as fields'],
+  [withPayload('phone: +441234567890'), 'jobs.yaml:10: +441234567890 would be sent as the number'],
+  [withPayload('colour: #ff0000'), 'jobs.yaml:10: YAML takes #ff0000 for a comment'],
+  [withPayload(`'{"a": 1}'`), 'jobs.yaml:9: schedules[0].action.json: is JSON as text'],
+  [CLEAN.replace('pg_dump app', '! grep -q x log'), 'jobs.yaml:8: YAML drops a "!"'],
+  [CLEAN.replace('pg_dump app', 'echo "order #12"'), 'jobs.yaml:8: YAML takes " #" for a comment'],
+  [CLEAN.replace('pg_dump app', 'echo Done: ok'), 'jobs.yaml:8: YAML cannot read a value that holds ": "'],
   ['# nothing yet\n', 'the file is empty'],
   ['schedules:\n', 'schedules: is required'],
   ['- name: backup\n', 'a list named "schedules" at its top level'],
@@ -150,6 +160,21 @@ test('every mistake is reported at once', () => {
 test('in a command, "~" is kept as typed', () => {
   const { action } = parse(`${CLEAN}      cwd: ~\n      env: { HOME: ~ }`).schedules[0];
   expect(action).toMatchObject({ cwd: '~', env: { HOME: '~' } });
+});
+
+test('ordinary comments, amounts and tags are read as they were meant', () => {
+  const text = withField("description: Ann's dump #nightly\n    tags: billing, eu").replace(
+    'pg_dump app',
+    `echo "it's done" # loudly`,
+  );
+  expect(parse(text).schedules[0]).toMatchObject({
+    description: "Ann's dump",
+    tags: ['billing', 'eu'],
+    action: { command: `echo "it's done"` },
+  });
+  expect(
+    parse(withPayload('{ amount: 10.50, rate: 0.5, none: null } # in euros')).schedules[0].action.json,
+  ).toEqual({ amount: 10.5, rate: 0.5, none: null });
 });
 
 test('a leading zero is refused only where it would be dropped', () => {

@@ -9,7 +9,7 @@ export const PROGRAM = `${ROOT}dist/cli/main.js`;
 export const TOKEN = randomUUID();
 
 const HOST_ENV = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^CRONCE_|_PROXY$/i.test(name)),
+  Object.entries(process.env).filter(([name]) => !/^CRONCE_|_PROXY$|^npm_command$/i.test(name)),
 );
 
 /** Runs the built program to its end. */

@@ -54,7 +54,13 @@ export const httpSchema = z
     method: word(['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS']).default('POST'),
     headers: headers.optional(),
     body: z.string().optional(),
-    json: z.unknown().optional(),
+    json: z
+      .unknown()
+      .refine(
+        (value) => typeof value !== 'string' || !/^\s*(\{\s*"|\[\s*["{\d])/.test(value),
+        'is JSON as text, which would be sent as one string; give the value itself, or give the text as body',
+      )
+      .optional(),
     auth: auth.optional(),
     signingSecret: signingSecretField.optional(),
   })

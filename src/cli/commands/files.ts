@@ -5,12 +5,14 @@ import { describeSchedule } from '../../timing/describe.ts';
 import { formatIn } from '../../timing/instant.ts';
 import { timingOf } from '../../timing/timing.ts';
 import { print, printJson, printTable, progress } from '../output/print.ts';
+import { remarkOnObstacles } from '../output/schedule.ts';
 import { readScheduleFile } from '../schedule-file/read.ts';
 import { outlineSchema } from '../schedule-file/schema.ts';
 
 export async function check(path: string, { json }: { json?: boolean }): Promise<void> {
   progress(`reading ${path}…`);
   const { schedules } = await readScheduleFile(path).finally(() => progress(''));
+  remarkOnObstacles(schedules, {});
   if (json) return printJson(schedules);
   const rows = schedules.map((schedule) => {
     const next = timingOf(schedule)({ at: Date.now() });

@@ -75,6 +75,8 @@ export function convertJobs(
 
     if (stdin && /\+["']?[^\s"']*$/.test(command))
       say('as under cron, the command ends at its first "%"; for a date format, write \\% in the crontab');
+    if (/^(\[|test )[^;|]*&&[^;|]*$/.test(command))
+      say('whenever its test is false this counts as a failure; to avoid that, write: if TEST; then JOB; fi');
     if (job.rest.includes('\\\\'))
       say('"\\\\" became one backslash, as under Debian\'s cron; cronie keeps both');
   }

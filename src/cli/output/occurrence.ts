@@ -1,5 +1,6 @@
 import type { Occurrence, StepRecord } from '../../model/occurrence.ts';
 import { durationOf, OUTLOOK, rerunOf, roughly, safetyOf, whatHappened } from '../../model/words.ts';
+import { programName } from '../terminal.ts';
 import { type Cell, print, printFacts, printRows, state, styled } from './print.ts';
 import { when } from './schedule.ts';
 
@@ -10,7 +11,7 @@ export function took(run: Occurrence | StepRecord): string {
 
 function rerunCommand(occurrence: Occurrence): string {
   const { for: original, fromStep, force } = rerunOf(occurrence);
-  return `cronce run ${occurrence.schedule} --for ${original}${fromStep ? ` --from-step ${fromStep}` : ''}${force ? ' --force' : ''}`;
+  return `${programName()} run ${occurrence.schedule} --for ${original}${fromStep ? ` --from-step ${fromStep}` : ''}${force ? ' --force' : ''}`;
 }
 
 /** Answers the questions that are asked at three in the morning. */
@@ -32,7 +33,7 @@ export function printOccurrence(
     Note: note && `${note.text} (${note.by})`,
     'Already run': reruns.map((rerun) => `as ${rerun.id} (${rerun.outcome})`).join(', '),
     'Run by hand': failure && reruns.every((rerun) => rerun.failure) && rerunCommand(occurrence),
-    Output: occurrence.output && `cronce logs ${id}`,
+    Output: occurrence.output && `${programName()} logs ${id}`,
   });
   printRows(
     steps.map((step): Cell[] => [step.name, state(step.outcome), took(step), step.failure?.reason ?? '']),

@@ -1,12 +1,10 @@
 import { summarize } from '../../actions/summary.ts';
 import { DAY, formatDuration } from '../../model/duration.ts';
-import { groupBy } from '../../model/group-by.ts';
 import type { AlertRules, TimingFields } from '../../model/schedule.ts';
-import { amount, relative, roughly } from '../../model/words.ts';
-import type { Status } from '../../scheduler/control/status.ts';
+import { relative, roughly } from '../../model/words.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
 import type { Schedule } from '../../scheduler/definition.ts';
-import { obstaclesTo } from '../../scheduler/obstacles.ts';
+import { type Surroundings, warningsFor } from '../../scheduler/obstacles.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { formatIn } from '../../timing/instant.ts';
 import { nextInstants, timingOf } from '../../timing/timing.ts';
@@ -73,11 +71,6 @@ function channelsOf({ webhook, slack, mail, defaults }: AlertRules): string {
   return [...own, ...(defaults === false ? [] : ['the channels for all schedules'])].join(', ') || 'nobody';
 }
 
-/** Warns of what would keep schedules that were just registered from working, once for each cause. */
-export function remarkOnObstacles(schedules: Schedule[], status: Status): void {
-  const found = schedules.flatMap((schedule) =>
-    obstaclesTo(schedule, status).map((cause) => ({ cause, name: schedule.name })),
-  );
-  for (const [cause, { 0: first, length }] of groupBy(found, (each) => each.cause))
-    remark(`warning: ${first!.name}${length > 1 ? ` and ${amount(length - 1)} more` : ''}: ${cause}`);
+export function remarkOnObstacles(schedules: Schedule[], known: Surroundings): void {
+  for (const warning of warningsFor(schedules, known)) remark(`warning: ${warning}`);
 }

@@ -4,6 +4,8 @@
 const NEEDS_QUOTES = /^[\s-]*(\w[\w-]*): +([*@`%].*)$/;
 
 export function missingQuotesIn(line: string): string | undefined {
+  if (/^[\s-]*\w+: +[^\s"'{[&][^#]*: /.test(line))
+    return 'YAML cannot read a value that holds ": "; put quotes around the whole value';
   const [, field, value] = NEEDS_QUOTES.exec(line) ?? /\b(cron): +([*@][^,}]*?)\s*[,}]/.exec(line) ?? [];
   if (!value || /^\*\w+$/.test(value)) return undefined;
   return `${field}: YAML cannot read a value that starts with "${value[0]}"; add quotes, as in ${field}: "${value}"`;

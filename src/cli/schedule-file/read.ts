@@ -77,6 +77,8 @@ function reread(file: YamlFile, root: Fields, { path, expected }: Problem): bool
     fields[key] = typed;
   else if (expected === 'boolean' && typed.toLowerCase() in BOOLEANS)
     fields[key] = BOOLEANS[typed.toLowerCase()];
+  else if (expected === 'array' && key === 'tags' && before !== null)
+    fields[key] = typed.split(/[\s,]+/).filter(Boolean);
   else if (before === null && !Array.isArray(parent) && expected !== 'boolean') delete fields[key];
   return fields[key] !== before;
 }

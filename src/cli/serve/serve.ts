@@ -8,7 +8,7 @@ import { Runtime } from '../../runtime.ts';
 import type { Engine } from '../../scheduler/engine.ts';
 import { CHECKOUT_DATA_DIR, defaultDataDir, readEntry, removeEntry, writeEntry } from '../data-dir.ts';
 import { openLog } from '../log.ts';
-import { shellWord } from '../terminal.ts';
+import { programName, shellWord } from '../terminal.ts';
 import { applyFile } from './apply-file.ts';
 import type { ServeOptions } from './command.ts';
 import { Listener } from './listen.ts';
@@ -85,7 +85,7 @@ function hints(dataDir: string, link: string | false, name = 'NAME'): string[] {
   const foundByItself = [defaultDataDir(), CHECKOUT_DATA_DIR].some(
     (folder) => relative(folder, dataDir) === '',
   );
-  const cronce = process.env.npm_command ? 'npx cronce' : 'cronce';
+  const cronce = programName();
   const where = foundByItself ? '' : ` --data-dir ${shellWord(dataDir)}`;
   return [
     `dashboard:  ${link || `${cronce} dashboard${where}`}`,

@@ -20,7 +20,7 @@ export class Control {
 
   constructor(store: Store, announcer: Announcer, instance: Instance | undefined) {
     this.store = store;
-    this.schedules = new Schedules(store);
+    this.schedules = new Schedules(store, (defined) => instance?.review(defined));
     this.occurrences = new Occurrences(store, announcer, instance);
     this.#instance = instance;
   }

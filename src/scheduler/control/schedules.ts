@@ -14,7 +14,7 @@ import type { Store } from '../../store/store.ts';
 import { readUpcoming } from '../../store/upcoming.ts';
 import { LAST_INSTANT, parseInstant } from '../../timing/instant.ts';
 import { jitterOf } from '../../timing/jitter.ts';
-import { scheduleSchema } from '../definition.ts';
+import { type Schedule, scheduleSchema } from '../definition.ts';
 import { type ApplyResult, applySchedules, type Author, requireAllowed } from './apply.ts';
 import { differences } from './difference.ts';
 import { noSuchSchedule, requireLive, requireName, requireSchedule } from './lookup.ts';
@@ -35,9 +35,11 @@ export interface Upcoming {
 /** What can be done with schedules. Input is checked here, whichever interface it came through. */
 export class Schedules {
   readonly #store: Store;
+  readonly #onDefined: (schedules: Schedule[]) => void;
 
-  constructor(store: Store) {
+  constructor(store: Store, onDefined: (schedules: Schedule[]) => void) {
     this.#store = store;
+    this.#onDefined = onDefined;
   }
 
   async get(name: string): Promise<ScheduleView> {
@@ -95,16 +97,19 @@ export class Schedules {
       draft.define(slot!, schedule, isLive(slot) ? slot.row.source : DEFAULT_SOURCE);
       return !isLive(slot);
     });
+    this.#onDefined([schedule]);
     return { created, schedule: await this.get(schedule.name) };
   }
 
-  apply(input: unknown, author: Author): Promise<ApplyResult> {
+  async apply(input: unknown, author: Author): Promise<ApplyResult> {
     const { prune, ...request } = check(applyRequest, input);
-    return applySchedules(this.#store, {
+    const result = await applySchedules(this.#store, {
       ...request,
       ...author,
       prune: prune ? (): boolean => true : undefined,
     });
+    if (!request.dryRun) this.#onDefined(request.schedules);
+    return result;
   }
 
   async remove(name: string, by: string, precondition?: Precondition): Promise<void> {

@@ -4,6 +4,8 @@ import type { ActionSettings } from '../../actions/kind.ts';
 import { within } from '../../process/deadline.ts';
 import type { Loop } from '../../process/loop.ts';
 import { VERSION } from '../../process/version.ts';
+import type { Schedule } from '../definition.ts';
+import { warningsFor } from '../obstacles.ts';
 import type { Context } from './context.ts';
 import type { Peers } from './intake.ts';
 import { Pipeline } from './pipeline.ts';
@@ -75,6 +77,11 @@ export class Instance {
   /** Plans now, and not at the next tick: something has just fallen due. */
   plan(): void {
     for (const planner of this.#planners) planner.wake();
+  }
+
+  /** Logs what would keep schedules that were just registered from working, as far as this instance knows. */
+  review(schedules: Schedule[]): void {
+    for (const warning of warningsFor(schedules, this.#presence.peers())) this.#context.log.warn(warning);
   }
 
   /** Reads requests to cancel now, and not at the next renewal. */

@@ -3,7 +3,6 @@ import { toIso } from '../../model/iso.ts';
 import { Loop } from '../../process/loop.ts';
 import { type InstanceInfo, type Renewal, releaseLease, renewLease } from '../../store/lease.ts';
 import { reconcileHoldings } from '../../store/reap.ts';
-import { SKEW_MARGIN } from '../../store/lua/reset.ts';
 import type { Context } from './context.ts';
 import type { Peers } from './intake.ts';
 import type { Pipeline } from './pipeline.ts';
@@ -92,13 +91,11 @@ export class Presence {
     if (!this.#inTouch) log.info(`Redis at ${store.address.label} is back`);
     [this.#last, this.#inTouch, this.#renewedAt] = [renewal, true, performance.now()];
 
-    const wasReset = previous
-      ? renewal.epoch !== previous.epoch
-      : renewal.resetThrough > store.clock.now() - SKEW_MARGIN;
+    const wasReset = previous ? renewal.epoch !== previous.epoch : renewal.resetThrough > store.clock.now();
     if (wasReset) {
       const through = toIso(renewal.resetThrough);
       log.error(
-        `Redis restarted or failed over and may have forgotten claims: what is due up to ${through} will not start, and is recorded as lost`,
+        `Redis restarted, failed over or was restored, and may have forgotten claims: what is due up to ${through} will not start, and is recorded as lost`,
       );
     }
     if (previous && renewal.lapsed) log.warn('this instance was out of touch for longer than its lease');

@@ -1,7 +1,7 @@
 import { SECOND } from '../../model/duration.ts';
 
 /** How far the clocks of two Redis servers may differ. */
-export const SKEW_MARGIN = 5 * SECOND;
+const SKEW_MARGIN = 5 * SECOND;
 
 /** Finds, in INFO, the name that the private Redis gives its configuration file. */
 export const PRIVATE_ID = 'config_file:[^\\r]*/(cronce%-private%-%d+)%.conf';
