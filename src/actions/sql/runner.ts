@@ -52,9 +52,8 @@ export class SqlRunner implements Runner<SqlAction> {
     session.output = run.output;
     let ending: Ending | undefined;
     try {
-      ending =
-        (session.isOpen ? undefined : await connect(session, run)) ??
-        (await runScript(session, sql, values, run));
+      if (!session.isOpen) ending = await connect(session, run);
+      ending ??= await runScript(session, sql, values, run);
       return ending;
     } finally {
       // A request to cancel may still be on its way to the next statement. No reset closes dblink's connections.

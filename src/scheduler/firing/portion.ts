@@ -7,14 +7,16 @@ const BRISK = 40;
  * ticket can wait for its whole window. So it begins with a few, and grows only while they start briskly.
  */
 export class Portion {
+  /** Whoever takes one counts it off. */
+  left = 0;
   #size = 0;
-  #lastAt = -Infinity;
+  #renewedAt = -Infinity;
 
-  next(most: number): number {
+  /** Before each claim. */
+  renew(): void {
     const now = performance.now();
-    const size =
-      now - this.#lastAt < BRISK ? this.#size * 2 : now - this.#lastAt < 4 * BRISK ? this.#size >> 1 : 0;
-    [this.#size, this.#lastAt] = [Math.min(Math.max(size, LEAST), most), now];
-    return this.#size;
+    const earned = now - this.#renewedAt < BRISK ? 2 * (this.#size - this.left) : 0;
+    this.left = this.#size = Math.max(earned, LEAST);
+    this.#renewedAt = now;
   }
 }

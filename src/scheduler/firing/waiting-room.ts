@@ -71,11 +71,11 @@ export class WaitingRoom {
     const taken: Ticket[] = [];
     const share = Math.ceil(most / this.#lanes.size);
     let turns = this.#lanes.size;
-    let slowLeft: number | undefined;
+    this.#portion.renew();
     for (const [name, lane] of this.#lanes) {
       const { target, tickets, front } = lane;
       if (turns-- === 0 || taken.length >= most) break;
-      const allowed = target.slowToStart ? Math.min(share, (slowLeft ??= this.#portion.next(most))) : share;
+      const allowed = target.slowToStart ? Math.min(share, this.#portion.left) : share;
       // It keeps its place at the front.
       if (allowed === 0) continue;
       const full = taken.length + allowed;
@@ -89,7 +89,7 @@ export class WaitingRoom {
         this.#tickets.delete(ticket.member);
         this.#occupy(target, 1);
         taken.push(ticket);
-        if (target.slowToStart) slowLeft!--;
+        if (target.slowToStart) this.#portion.left--;
       }
       this.#lanes.delete(name);
       if (tickets.size > 0) this.#lanes.set(name, lane);
