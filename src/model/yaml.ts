@@ -53,7 +53,10 @@ function misreadKey(key: Node): string | undefined {
 function misreadValue(node: Node, key: unknown): string | undefined {
   if (!isScalar(node)) return undefined;
   if (node.tag === '!') return 'YAML drops a "!" at the start of a value; put quotes around the whole value';
-  if (node.type !== 'PLAIN' || !node.comment) return undefined;
+  if (node.type !== 'PLAIN') return undefined;
+  if (/^\w+:\u00a0/.test(node.source!))
+    return 'a no-break space after the colon makes this field mere text; type a plain space';
+  if (!node.comment) return undefined;
   const unpaired = node.source!.replace(
     key === 'command' ? /\\.|"(\\.|[^"\\])*"|'[^']*'/g : /'|"[^"]*"/g,
     '',

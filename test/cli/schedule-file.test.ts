@@ -141,6 +141,7 @@ test.each([
   [CLEAN.replace('pg_dump app', '! grep -q x log'), 'jobs.yaml:8: YAML drops a "!"'],
   [CLEAN.replace('pg_dump app', 'echo "order #12"'), 'jobs.yaml:8: YAML takes " #" for a comment'],
   [CLEAN.replace('pg_dump app', 'echo Done: ok'), 'jobs.yaml:8: YAML cannot read a value that holds ": "'],
+  [withPayload('day:\u00a0monday'), 'jobs.yaml:10: this line has a no-break space'],
   ['# nothing yet\n', 'the file is empty'],
   ['schedules:\n', 'schedules: is required'],
   ['- name: backup\n', 'a list named "schedules" at its top level'],
