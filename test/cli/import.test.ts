@@ -169,3 +169,11 @@ test('every line is a job, a variable, a comment, blank, or reported; and escape
     { ...SEEDED, numRuns: 2000 },
   );
 });
+
+test('a job is named after its program and not its lock, and a guard is remarked on', async () => {
+  const { schedules, stderr } = await imported(
+    '@daily /usr/bin/flock -w 5 /run/x /opt/sync.sh\n@daily [ -f /x ] && report\n',
+  );
+  expect(schedules.map(({ name }) => name.slice(0, -5))).toEqual(['sync', 'report']);
+  expect(stderr).toContain('line 2: whenever its test is false');
+});

@@ -8,7 +8,9 @@ const WRAPPER =
 
 /** The name of the program that a command is about. */
 function subjectOf(command: string): string {
-  for (const part of command.replace(/\bflock( +-\w+( +[\d.]+)?)* +\S+/, '').split(/&&|\|\|?|;/)) {
+  for (const part of command
+    .replace(/(?<!\S)(\S*\/)?flock( +-\w+( +[\d.]+)?)* +\S+/, '')
+    .split(/&&|\|\|?|;/)) {
     const words = part
       .trim()
       .split(/\s+/)
