@@ -76,7 +76,9 @@ export class PrivateRedis {
     this.#stopping.abort();
     this.#server?.child.kill('SIGTERM');
     await Promise.all([this.#supervising, this.#sealing?.stop()]);
-    await this.#identity.suspend().finally(() => this.#lock.unlock());
+    // Unsealed, it counts as having crashed, which is safe.
+    await this.#identity.suspend().catch((error: unknown) => this.#log.error(messageOf(error)));
+    await this.#lock.unlock();
   }
 
   /** Resolves once Redis has loaded its data. */
