@@ -6,6 +6,7 @@ import { PAGES } from '../../dist/dashboard/dashboard.js';
 import { createScheduler } from '../../dist/index.js';
 import { command, NEVER, runCli, TOKEN } from '../../test/support/cronce.ts';
 import { eventually } from '../../test/support/wait.ts';
+import { signIn } from '../../test/support/watch.ts';
 import { median, ms, startProgram, timed, times, withRedis } from '../stage.ts';
 
 const SIZES = [1000, 10_000];
@@ -89,8 +90,7 @@ async function timeRoutes(time, program, { id, waiting, spare }) {
 }
 
 async function timePages(time, program, { id }) {
-  const link = `${program.url}/${(await program.post('/v1/sign-in-links')).path}`;
-  const [cookie] = (await fetch(link, { redirect: 'manual' })).headers.get('set-cookie').split(';');
+  const cookie = await signIn(program.url);
   const paths = PAGES.filter(([method]) => method === 'get').map(([, path]) => path);
   for (const path of [...paths, '/?search=report+7']) {
     const url = program.url + path.replace(':target', path.startsWith('/occurrences') ? id : 'probe');

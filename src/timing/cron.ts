@@ -14,19 +14,20 @@ interface ReadCron {
   fixedTime: boolean;
 }
 
-const known = new LRUCache<string, ReadCron>({ max: 10_000 });
+const known = new LRUCache<string, ReadCron>({
+  max: 10_000,
+  memoMethod(expression): ReadCron {
+    const cron = parseCron(expression);
+    const match = wallClockMatcher(cron);
+    if (match(DAY) === undefined)
+      throw new Refusal('invalid', `"${expression}" can never fire: no date has that day in that month`);
+    return { match, fixedTime: cron.fixedTime };
+  },
+});
 
 /** Refuses an expression that is not valid, or that can never fire. */
 export function readCron(expression: string): ReadCron {
-  let read = known.get(expression);
-  if (!read) {
-    const cron = parseCron(expression);
-    read = { match: wallClockMatcher(cron), fixedTime: cron.fixedTime };
-    if (read.match(DAY) === undefined)
-      throw new Refusal('invalid', `"${expression}" can never fire: no date has that day in that month`);
-    known.set(expression, read);
-  }
-  return read;
+  return known.memo(expression);
 }
 
 export function cronTiming(expression: string, zone: Zone): Timing {

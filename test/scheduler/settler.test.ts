@@ -1,19 +1,13 @@
 import { expect } from 'vitest';
 import { Settler } from '../../src/scheduler/firing/settler.ts';
-import { parseRedisUrl } from '../../src/store/address.ts';
-import { openStore } from '../../src/store/open.ts';
-import { startRedis } from '../support/redis.ts';
+import { startStore } from '../support/store.ts';
 import { test } from '../support/test.ts';
 import { eventually } from '../support/wait.ts';
 
 test('in a burst outcomes wait, until one would make its successor look like an overlap', async ({
   scope,
 }) => {
-  const { store } = await openStore({
-    address: parseRedisUrl((await startRedis(scope)).url),
-    prefix: 'settler',
-  });
-  scope.defer(() => store.close());
+  const store = await startStore(scope);
   // The clock stands still, so no wait ends by itself.
   const now = store.clock.now();
   store.clock.now = () => now;

@@ -3,18 +3,16 @@ import fc from 'fast-check';
 import { expect } from 'vitest';
 import { Control } from '../../src/scheduler/control/control.ts';
 import { manualTicket } from '../../src/scheduler/firing/ticket.ts';
-import { parseRedisUrl } from '../../src/store/address.ts';
 import { cancelOccurrence } from '../../src/store/cancel.ts';
 import { sendClaim } from '../../src/store/claim.ts';
 import { releaseLease, renewLease } from '../../src/store/lease.ts';
 import { loadSchedules } from '../../src/store/load.ts';
-import { openStore } from '../../src/store/open.ts';
 import { reapLost } from '../../src/store/reap.ts';
 import { findRecord } from '../../src/store/records.ts';
 import { settleOccurrences } from '../../src/store/settle.ts';
 import { command, NEVER } from '../support/cronce.ts';
 import { SEEDED } from '../support/property.ts';
-import { startRedis } from '../support/redis.ts';
+import { startStore } from '../support/store.ts';
 import { test } from '../support/test.ts';
 
 /** The states as docs/guarantees.md draws them. */
@@ -34,11 +32,7 @@ const ENDINGS = {
 test('whatever the order of claims, repeats, settlements, deaths and cancels, an occurrence keeps to its states', async ({
   scope,
 }) => {
-  const { store } = await openStore({
-    address: parseRedisUrl((await startRedis(scope)).url),
-    prefix: 'states',
-  });
-  scope.defer(() => store.close());
+  const store = await startStore(scope);
   const control = new Control(store, undefined, undefined);
   const moves = fc.array(
     fc.tuple(fc.constantFrom('claim', 'claim', 'ask again', 'succeed', 'fail', 'die', 'cancel'), fc.nat(1)),

@@ -52,8 +52,7 @@ export class YamlFile {
 
   /** A mistake, at the line of the deepest part of the path that the file has. */
   describe(path: Path, cause: string): string {
-    const { offset } = this.#find(path);
-    return `${this.#place(offset)}: ${strayTextIn(this.#lineAt(offset)) ?? cause}`;
+    return this.#describeAt(this.#find(path).offset, cause);
   }
 
   /** A scalar as it was typed, such as `007` or `no`. */
@@ -111,8 +110,8 @@ export class YamlFile {
     return isAlias(node) ? node.resolve(this.#document) : node;
   }
 
-  #place(offset: number): string {
-    return `${this.#name}:${this.#lines.linePos(offset).line}`;
+  #describeAt(offset: number, cause: string): string {
+    return `${this.#name}:${this.#lines.linePos(offset).line}: ${strayTextIn(this.#lineAt(offset)) ?? cause}`;
   }
 
   #lineAt(offset: number): string {
@@ -123,11 +122,7 @@ export class YamlFile {
   }
 
   #refuse(offset: number, cause: string): Refusal {
-    const line = this.#lineAt(offset);
-    return new Refusal(
-      'invalid',
-      `${this.#place(offset)}: ${strayTextIn(line) ?? missingQuotesIn(line) ?? cause}`,
-    );
+    return new Refusal('invalid', this.#describeAt(offset, missingQuotesIn(this.#lineAt(offset)) ?? cause));
   }
 }
 

@@ -23,9 +23,9 @@ export async function occurrencePage(visit: Visit): Promise<Markup> {
   const { id, outcome, failure, scheduledFor, through, startedAt, requestedBy, result, steps, output, note } =
     occurrence;
   // Its schedule may have been deleted.
-  const [schedule, { items: reruns }] = await Promise.all([
+  const [schedule, reruns] = await Promise.all([
     control.schedules.get(occurrence.schedule).catch(() => undefined),
-    control.occurrences.reruns(id),
+    control.occurrences.rerunsOf(occurrence),
   ]);
   const timezone = schedule?.timezone;
   const [path, finished, duration] = [occurrencePath(id), isFinished(outcome), durationOf(occurrence)];

@@ -50,12 +50,15 @@ export class Occurrences {
     return items.find((occurrence) => bearingOf(occurrence as Ending) !== 'none') ?? items[0];
   }
 
-  /** The other manual runs that stood in for an occurrence, or for the one that it stood in for. */
+  /** `id` may be that of any instant in a stretch. */
   async reruns(id: string): Promise<Page<Occurrence>> {
-    const { schedule, for: original = id } = await this.get(id);
+    return { items: await this.rerunsOf({ ...(await this.get(id)), id }), nextCursor: null };
+  }
+
+  /** The other manual runs that stood in for an occurrence, or for the one that it stood in for. */
+  async rerunsOf({ id, schedule, for: original = id }: Occurrence): Promise<Occurrence[]> {
     const ids = (await readReruns(this.#store, schedule, original)).filter((rerun) => rerun !== id);
-    const records = await readRecords(this.#store, ids);
-    return { items: records.flatMap((record) => record?.occurrence ?? []), nextCursor: null };
+    return (await readRecords(this.#store, ids)).flatMap((record) => record?.occurrence ?? []);
   }
 
   /** Why a run for an occurrence would need force, if it would. */

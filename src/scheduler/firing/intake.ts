@@ -9,6 +9,7 @@ import type { InstanceInfo } from '../../store/lease.ts';
 import { loadSchedules, type Slot } from '../../store/load.ts';
 import { readRecords } from '../../store/records.ts';
 import type { Moment } from '../decide.ts';
+import { whyUnserved } from '../obstacles.ts';
 import { whyMissedAmong } from '../why-missed.ts';
 import type { Context } from './context.ts';
 import { manualTicket, scheduledTicket, type Ticket } from './ticket.ts';
@@ -75,11 +76,7 @@ export class Intake {
       if (ticket.verdict || missingHandler(action, this.#actions.handlers) === undefined) {
         own.push(ticket);
         if (!ticket.verdict) for (const part of partsOf(action)) runners.add(this.#actions.runnerFor(part));
-      } else if (
-        instances.some(
-          ({ pools, handlers }) => pools.includes(ticket.terms.pool) && !missingHandler(action, handlers),
-        )
-      ) {
+      } else if (whyUnserved(ticket.terms.pool, action, instances) === undefined) {
         foreign.push(ticket);
       }
     }

@@ -1,0 +1,13 @@
+import { parseRedisUrl } from '../../src/store/address.ts';
+import { openStore } from '../../src/store/open.ts';
+import { startRedis } from './redis.ts';
+
+/** A store on a Redis of its own, with no instance. */
+export async function startStore(scope) {
+  const { store } = await openStore({
+    address: parseRedisUrl((await startRedis(scope)).url),
+    prefix: 'cronce',
+  });
+  scope.defer(() => store.close());
+  return store;
+}
