@@ -42,7 +42,7 @@ export async function scanPage<Item>(
   read: (after: string | undefined, count: number) => Promise<[position: string, item: Item | undefined][]>,
 ): Promise<Page<Item>> {
   const items: Item[] = [];
-  let position = query.cursor ? decodeCursor(query.cursor) : undefined;
+  let position = typeof query.cursor === 'string' ? decodeCursor(query.cursor) : undefined;
   for (let scanned = 0, count = query.limit + 1; scanned < SCAN_LIMIT; count = Math.min(count * 4, 1001)) {
     const entries = await read(position, count);
     for (const [next, item] of entries) {

@@ -45,11 +45,13 @@ function rollBack(snapshot, log) {
   writeFileSync(seal, readFileSync(seal, 'utf8').replace(/ \S+/, ` ${randomUUID()}`));
 }
 
-async function failedStart(scope, args, env = {}) {
+const [TAKEN, BAD_INPUT, UNAVAILABLE] = [1, 2, 3];
+
+async function failedStart(scope, exitCode, args, env = {}) {
   const { code, stderr } = await runCli(['serve', '--port', '0', '--data-dir', scope.folder(), ...args], {
     env,
   });
-  expect(code).toBeGreaterThan(0);
+  expect(code, stderr).toBe(exitCode);
   expect(stderr.trimEnd().split('\n')).toHaveLength(1);
   return stderr;
 }
@@ -218,26 +220,36 @@ describe.concurrent('cronce serve', () => {
   });
 
   test('a start that cannot work says what to do, in one line', async ({ scope }) => {
-    expect(await failedStart(scope, ['--port', String(receiver.port)])).toMatch(/is taken; .*--port/);
+    expect(await failedStart(scope, UNAVAILABLE, ['--port', String(receiver.port)])).toMatch(
+      /is taken; .*--port/,
+    );
     const closed = `127.0.0.1:${await freePort()}`;
     for (const url of [
       `redis://:hunter2@${closed}`,
       `redis+sentinel://${closed}/main`,
       `redis+cluster://${closed}`,
     ]) {
-      const line = await failedStart(scope, ['--redis', url]);
+      const line = await failedStart(scope, UNAVAILABLE, ['--redis', url]);
       expect(line).toMatch(/cannot reach Redis at 127.0.0.1:\d+ .*start it, or correct its URL/);
       expect(line).not.toContain('hunter2');
     }
-    expect(await failedStart(scope, [], { PATH: scope.folder() })).toMatch(
+    expect(await failedStart(scope, UNAVAILABLE, [], { PATH: scope.folder() })).toMatch(
       /neither redis-server nor valkey-server .*--redis/,
     );
-    expect(await failedStart(scope, ['--redis', 'localhost:6379'])).toContain('must look like redis://');
-    expect(await failedStart(scope, [], { CRONCE_REDIS_URL: '' })).toContain('--redis: must not be empty');
-    expect(await failedStart(scope, ['--drain', '30'])).toContain('--drain: "30" is not a duration');
-    expect(await failedStart(scope, ['absent.yaml'])).toContain('absent.yaml: there is no such file');
+    expect(await failedStart(scope, BAD_INPUT, ['--redis', 'localhost:6379'])).toContain(
+      'must look like redis://',
+    );
+    expect(await failedStart(scope, BAD_INPUT, [], { CRONCE_REDIS_URL: '' })).toContain(
+      '--redis: must not be empty',
+    );
+    expect(await failedStart(scope, BAD_INPUT, ['--drain', '30'])).toContain(
+      '--drain: "30" is not a duration',
+    );
+    expect(await failedStart(scope, BAD_INPUT, ['absent.yaml'])).toContain(
+      'absent.yaml: there is no such file',
+    );
     const { dataDir } = await startCronce(scope);
-    expect(await failedStart(scope, ['--data-dir', dataDir])).toContain('another cronce is using');
+    expect(await failedStart(scope, TAKEN, ['--data-dir', dataDir])).toContain('another cronce is using');
   });
 
   test('a start while a Cluster is down, as in a failover, ends with the cause and does not hang', async ({
@@ -255,7 +267,7 @@ describe.concurrent('cronce serve', () => {
     });
     await redis.admin.call('CLUSTER', 'ADDSLOTSRANGE', 0, 16_382);
     const url = `redis+cluster://127.0.0.1:${redis.port}`;
-    expect(await failedStart(scope, ['--redis', url])).toContain('the cluster is down');
+    expect(await failedStart(scope, UNAVAILABLE, ['--redis', url])).toContain('the cluster is down');
     await redis.admin.call('CLUSTER', 'ADDSLOTS', 16_383);
     const cronce = await eventually(() => startCronce(scope, { redis: url }));
     expect((await cronce.perform(ok)).outcome).toBe('succeeded');
@@ -263,10 +275,14 @@ describe.concurrent('cronce serve', () => {
 
   test('a Redis that may evict keys, or that holds a newer format, is refused', async ({ scope }) => {
     const redis = await startRedis(scope, { args: ['--maxmemory-policy', 'allkeys-lru'] });
-    expect(await failedStart(scope, ['--redis', redis.url])).toMatch(/may evict keys .*noeviction/);
+    expect(await failedStart(scope, UNAVAILABLE, ['--redis', redis.url])).toMatch(
+      /may evict keys .*noeviction/,
+    );
     await redis.admin.config('SET', 'maxmemory-policy', 'noeviction');
     await (await startCronce(scope, { redis, prefix: 'cronce' })).stop('SIGTERM');
     expect(await redis.admin.hincrby('{cronce}:meta', 'format', 1)).toBe(2);
-    expect(await failedStart(scope, ['--redis', redis.url])).toMatch(/format 2, .*upgrade cronce/);
+    expect(await failedStart(scope, UNAVAILABLE, ['--redis', redis.url])).toMatch(
+      /format 2, .*upgrade cronce/,
+    );
   });
 });

@@ -1,5 +1,5 @@
 import { name as nameField } from '../../model/fields.ts';
-import { isOccurrenceId } from '../../model/occurrence-id.ts';
+import { isOccurrenceId, scheduleOf } from '../../model/occurrence-id.ts';
 import { Refusal } from '../../model/refusal.ts';
 import type { StoredRecord } from '../../store/format/record.ts';
 import type { StoredSchedule } from '../../store/format/schedule.ts';
@@ -28,7 +28,8 @@ export async function requireSchedule(store: Store, name: string): Promise<Store
 
 /** The record with this id, or the stretch that covers it. */
 export async function requireRecord(store: Store, id: string): Promise<StoredRecord> {
-  const record = isOccurrenceId(id) ? await findRecord(store, id) : undefined;
+  const wellFormed = isOccurrenceId(id) && nameField.safeParse(scheduleOf(id)).success;
+  const record = wellFormed ? await findRecord(store, id) : undefined;
   if (!record) throw new Refusal('not_found', `there is no occurrence with the id "${id.slice(0, 200)}"`);
   return record;
 }
