@@ -54,9 +54,6 @@ console.log(
   `Peaks in each quarter of ${SECONDS} s, with ${SCHEDULES} occurrences a second and ${KEPT} records kept of each schedule:`,
 );
 console.table(peaks);
-// Against the whole first half, since a heap rises and falls.
-const growing = Object.keys(peaks).filter(
-  (measure) => peaks[measure][3] > Math.max(...peaks[measure].slice(0, 2)) * 1.15 + 10,
-);
+const growing = Object.keys(peaks).filter((measure) => peaks[measure][3] > peaks[measure][1] * 1.15 + 10);
 console.log(growing.length === 0 ? 'All level.' : `Still growing: ${growing.join(', ')}`);
 process.exitCode = growing.length === 0 ? 0 : 1;
