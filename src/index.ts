@@ -18,8 +18,17 @@ export type { Notice } from './alerts/notice.ts';
 export type { ApiOptions } from './api/services.ts';
 export { type Client, type ClientOptions, createClient } from './api/client.ts';
 export type { ActionInput, ApplyInput, Operations, ScheduleInput } from './api/operations.ts';
+export type { AuditEntry } from './model/audit.ts';
+export type { CatchUp, CatchUpPlan } from './model/catch-up.ts';
 export type { Effect, Failure, FailureClass } from './model/failure.ts';
-export type { Occurrence, Outcome, RerunAdvice, StepRecord } from './model/occurrence.ts';
+export type {
+  Occurrence,
+  Outcome,
+  RerunAdvice,
+  Resolution,
+  StepRecord,
+  StretchItem,
+} from './model/occurrence.ts';
 export type { Limit, LimitView } from './model/limit.ts';
 export type { Waiting } from './model/waiting.ts';
 export type { Page } from './model/page.ts';

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { ROUTES } from '../../dist/api/routes/index.js';
-import { PAGES } from '../../dist/dashboard/dashboard.js';
+import { PAGES } from '../../dist/dashboard/routes.js';
 import { createScheduler } from '../../dist/index.js';
 import { command, NEVER, runCli, TOKEN } from '../../test/support/cronce.ts';
 import { eventually } from '../../test/support/wait.ts';

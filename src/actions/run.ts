@@ -18,6 +18,8 @@ export interface RunOptions {
   callbackToken?: string;
   /** Redis's clock. */
   now: () => number;
+  /** Resolves once the run's progress is stored, or the run has been stopped. */
+  checkpoint?: () => Promise<void>;
 }
 
 /** One run of one action: what it is told, and what it has to show so far. */

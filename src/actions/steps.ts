@@ -81,13 +81,14 @@ async function runStep(
   done: StepRecord[],
   perform: Perform,
 ): Promise<StepRecord> {
-  if (whole.stop.cause)
-    return { name, ...stopped(whole.stop.cause, 'none', 'the steps before it did not finish') };
   const run = whole.step(name, action);
   const startedAt = toIso(whole.options.now());
   whole.report = () => ({
     steps: [...done, { name, outcome: 'running', startedAt, output: run.progress().output }],
   });
+  // If this process dies, a rerun must know which steps are done.
+  if (done.length > 0) await whole.options.checkpoint?.();
+  if (whole.stop.cause) return { name, ...stopped(whole.stop.cause, 'none', 'it did not start') };
   const timer =
     timeout && setTimeout(() => run.stop.stop({ code: 'timeout', after: timeout }), parseDuration(timeout));
   const { retryAfter: _, ...ending } = await perform(action as never, run);

@@ -10,14 +10,16 @@ import { within } from '../process/deadline.ts';
 import { Loop } from '../process/loop.ts';
 import { unservedPools } from '../scheduler/control/status.ts';
 import type { Engine } from '../scheduler/engine.ts';
-import { watchPoolsScript } from '../store/alerts/events.ts';
+import { remindScript, watchPoolsScript } from '../store/alerts/events.ts';
 import {
   type Delivery,
+  incidentsOf,
   OWED_FOR,
   postNoticesScript,
   reportDelivery,
   takeDeliveries,
 } from '../store/alerts/outbox.ts';
+import { reminderInterval } from '../store/format/lines.ts';
 import { readTotals } from '../store/history/totals.ts';
 import { Courier, type DeliveryFailure } from './courier.ts';
 import { destinationIn, destinationsOf, labelOf, outboxOf } from './destination.ts';
@@ -28,6 +30,7 @@ import type { AlertSettings } from './settings.ts';
 import { Watchdog } from './watchdog.ts';
 
 const MOST_AT_ONCE = 20;
+const MOST_REMINDERS = 500;
 const STOP_LIMIT = 3 * SECOND;
 
 export const alertTestRequest = z.strictObject({
@@ -64,6 +67,10 @@ export class Alerts {
         const more = await routeEvents(store, this.#courier.own, publicUrl);
         if (!more) await this.#deliverDue();
         return more;
+      }),
+      new Loop(SECOND, errors, async () => {
+        const usual = reminderInterval(this.#settings.repeat);
+        return (await store.run(remindScript, { usual, limit: MOST_REMINDERS })) === MOST_REMINDERS;
       }),
       // A lease's patience lets a pool's only instance be restarted without an alarm.
       new Loop(lease / 3, errors, async () => {
@@ -148,7 +155,7 @@ export class Alerts {
     const removed = destination.address === undefined && !this.#courier.own.includes(destination.channel);
     const failure: DeliveryFailure | undefined = removed
       ? { error: 'no instance has that channel any more' }
-      : await this.#courier.deliver(destination, message);
+      : await this.#courier.deliver(destination, message, incidentsOf(store, delivery));
     if (!failure) return reportDelivery(store, delivery);
 
     const cutoff = store.clock.now() - OWED_FOR;

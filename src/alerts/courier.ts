@@ -9,16 +9,17 @@ import { Filler } from '../actions/placeholders.ts';
 import { Secrets } from '../actions/secrets.ts';
 import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/refusal.ts';
-import { signingSecretScript } from '../store/alerts/outbox.ts';
+import { type IncidentMemory, signingSecretScript } from '../store/alerts/outbox.ts';
 import type { Store } from '../store/store.ts';
 import { forDiscord, forSlack, forTeams } from './chat.ts';
 import { type Channel, CHANNELS, type Destination } from './destination.ts';
 import type { Message } from './message.ts';
+import { pagerDutyUrl, tellPagerDuty } from './pagerduty.ts';
 import type { AlertSettings } from './settings.ts';
 
 const LIMIT = 15 * SECOND;
 
-const BODIES: Record<Exclude<Channel, 'mail'>, (message: Message) => object> = {
+const BODIES: Record<Exclude<Channel, 'mail' | 'pagerduty'>, (message: Message) => object> = {
   webhook: ({ payload }) => payload,
   slack: forSlack,
   teams: forTeams,
@@ -56,8 +57,10 @@ export class Courier {
   deliver(
     { channel, address = String(this.#settings[channel]) }: Destination,
     message: Message,
+    memory?: IncidentMemory,
   ): Promise<DeliveryFailure | undefined> {
     return this.#attempt(async (fill) => {
+      if (channel === 'pagerduty') return this.#page(address, message, fill, memory);
       if (channel === 'mail') return this.#mail(address, message, fill);
       const body = JSON.stringify(BODIES[channel](message));
       const request = { ...requestToSecret(address, fill), method: 'POST', body };
@@ -110,6 +113,22 @@ export class Courier {
     );
     const { failure, retryAfter } = await exchangeWithin(await this.#dispatcher, request, LIMIT);
     return failure && { error: failure.reason, retryAfter };
+  }
+
+  #page(
+    address: string,
+    message: Message,
+    fill: Filler,
+    memory?: IncidentMemory,
+  ): Promise<DeliveryFailure | undefined> {
+    const url = pagerDutyUrl(fill.text(address));
+    const key = url.searchParams.get('routing_key') ?? '';
+    url.searchParams.delete('routing_key');
+    fill.secrets.push(key);
+    const headers = { 'user-agent': 'cronce', 'content-type': 'application/json' };
+    const send = (event: object): Promise<DeliveryFailure | undefined> =>
+      this.#send({ url, method: 'POST', headers, body: JSON.stringify({ routing_key: key, ...event }) });
+    return tellPagerDuty(message, send, { store: this.#store.id!.slice(0, 8), memory });
   }
 
   async #mail(to: string, message: Message, fill: Filler): Promise<DeliveryFailure | undefined> {

@@ -3,7 +3,7 @@ import type { AlertRules } from '../model/schedule.ts';
 import type { Posting } from '../store/alerts/outbox.ts';
 import type { Notice } from './notice.ts';
 
-export const CHANNELS = ['webhook', 'slack', 'teams', 'discord', 'mail'] as const;
+export const CHANNELS = ['webhook', 'slack', 'teams', 'discord', 'pagerduty', 'mail'] as const;
 export type Channel = (typeof CHANNELS)[number];
 
 /** Where notices go. With no `address`, it is the one that the delivering instance has set for all schedules. */
@@ -12,7 +12,10 @@ export interface Destination {
   address?: string;
 }
 
-/** A schedule's own channels add to those for all. Only its output is for its own alone, as with cron's MAILTO. */
+/**
+ * A schedule's own channels add to those for all. Only its output is for its own alone, as with cron's MAILTO. Output
+ * pages nobody, and only PagerDuty has an incident to resolve.
+ */
 export function destinationsOf(
   type: Notice['type'],
   rules: AlertRules | undefined,
@@ -21,13 +24,17 @@ export function destinationsOf(
   const own = CHANNELS.flatMap((channel) =>
     rules?.[channel] ? [{ channel, address: String(rules[channel]) }] : [],
   );
-  if (rules?.defaults === false || (type === 'output' && own.length > 0)) return own;
-  return [...CHANNELS.filter((channel) => forAll.includes(channel)).map((channel) => ({ channel })), ...own];
+  const shared = CHANNELS.filter((channel) => forAll.includes(channel)).map((channel) => ({ channel }));
+  const wanted = ({ channel }: Destination): boolean =>
+    channel === 'pagerduty' ? type !== 'output' : type !== 'resolved';
+  const ownOnly = rules?.defaults === false || (type === 'output' && own.some(wanted));
+  return (ownOnly ? own : [...shared, ...own]).filter(wanted);
 }
 
 /** Names a destination without its URL's path, which is often its credential. */
 export function labelOf({ channel, address }: Destination): string {
   if (address === undefined) return channel;
+  if (channel === 'pagerduty') return `${channel} ${hash('sha256', address).slice(0, 6)}`;
   return `${channel} ${channel === 'mail' ? address : (URL.parse(address)?.host ?? address.replace(/\}\}.*/s, '}}'))}`;
 }
 

@@ -17,12 +17,20 @@ export interface Message {
   body: string;
   link?: string;
   payload: object;
+  notices: Notice[];
 }
 
 export function composeMessage(notices: Notice[], omitted = 0): Message {
   const [first, last] = [notices[0]!, notices.at(-1)!];
   if (notices.length === 1 && omitted === 0)
-    return { id: first.id, subject: first.summary, body: describe(first), link: first.link, payload: first };
+    return {
+      id: first.id,
+      subject: first.summary,
+      body: describe(first),
+      link: first.link,
+      payload: first,
+      notices,
+    };
 
   const id = `digest${first.id.slice('notice'.length)}-${notices.length}`;
   const counts = Object.fromEntries(
@@ -41,7 +49,14 @@ export function composeMessage(notices: Notice[], omitted = 0): Message {
     link,
     notices: notices.slice(0, MOST_IN_PAYLOAD),
   };
-  return { id, subject, body: [...digestOf(notices), link].filter(Boolean).join('\n\n'), link, payload };
+  return {
+    id,
+    subject,
+    body: [...digestOf(notices), link].filter(Boolean).join('\n\n'),
+    link,
+    payload,
+    notices,
+  };
 }
 
 /** For an outbox that holds only the count of what it has left out `since` some time. */
@@ -61,17 +76,21 @@ export function composeOmitted(omitted: number, since: number): Message {
     subject,
     body: 'Too many came at once. The status and the history show what happened.',
     payload,
+    notices: [],
   };
 }
 
 function describe(notice: Notice): string {
-  const { occurrence, outcome, reason, code, effect, lastSuccessAt, nextAt, output, link } = notice;
+  const { occurrence, outcome, reason, code, effect, lastSuccessAt, nextAt, unresolved, output, link } =
+    notice;
   return [
     occurrence && `${occurrence} ${outcome ?? 'has been trimmed'}${reason ? `: ${reason} [${code}]` : ''}`,
     !occurrence && reason,
     notice.class && `Class ${notice.class}. ${OUTLOOK[notice.class]}`,
     effect && `Effect ${effect}. ${SAFETY[effect]}`,
     occurrence && `Last success: ${lastSuccessAt ?? 'none yet'}. Next firing: ${nextAt ?? 'none'}.`,
+    unresolved &&
+      `Unresolved: ${amount(unresolved)}. Run them with "cronce catch-up", or close them with "cronce ack".`,
     link,
     output && `\n${output}`,
   ]

@@ -2,6 +2,7 @@ import type { Failure } from '../model/failure.ts';
 import { toIso } from '../model/iso.ts';
 import { scheduleOf } from '../model/occurrence-id.ts';
 import type { Occurrence, Outcome } from '../model/occurrence.ts';
+import { amount } from '../model/words.ts';
 import type { StoredSchedule } from '../store/format/schedule.ts';
 import { nextToRun } from '../scheduler/control/view.ts';
 import type { EventType, StoredEvent } from '../store/alerts/events.ts';
@@ -18,7 +19,10 @@ export interface Notice extends Partial<Failure> {
   lastSuccessAt?: string | null;
   nextAt?: string | null;
   output?: string;
+  /** How many of the schedule's occurrences a person still has to deal with. */
+  unresolved?: number;
   pool?: string;
+  instance?: string;
   link?: string;
 }
 
@@ -26,12 +30,16 @@ export interface Circumstances {
   schedule?: StoredSchedule;
   /** Absent if its record has been trimmed since. */
   occurrence?: Occurrence;
+  unresolved?: number;
   publicUrl?: string;
 }
 
-const SUMMARIES: Record<EventType, (subject: string) => string> = {
+const SUMMARIES: Record<EventType, (subject: string, unresolved: number) => string> = {
   unhealthy: (id) => `${scheduleOf(id)} is unhealthy`,
   recovered: (id) => `${scheduleOf(id)} has recovered`,
+  unresolved: (id) => `${scheduleOf(id)} has a new unresolved occurrence`,
+  reminder: (id, count) => `${scheduleOf(id)} still has ${amount(count, 'unresolved occurrence')}`,
+  resolved: (id) => `${scheduleOf(id)} has nothing unresolved any more`,
   output: (id) => `${scheduleOf(id)} had output`,
   store_reset: () =>
     'Redis restarted, failed over or was restored: what was due at the time did not start again, and is recorded as lost',
@@ -39,15 +47,20 @@ const SUMMARIES: Record<EventType, (subject: string) => string> = {
   requeued: () =>
     'Some schedules had dropped out of the queue, and have been put back. History shows what they missed',
   history_cut: () =>
-    "The store is at its cap, and has begun to drop failures, or records under a schedule's own retention. Raise --max-records",
+    "The store is at its cap, and has begun to drop unresolved occurrences, or records under a schedule's own retention. Raise --max-records",
 };
 
 export function noticeOf(
   { number, type, at, subject }: StoredEvent,
-  { schedule, occurrence, publicUrl }: Circumstances,
+  { schedule, occurrence, unresolved = 0, publicUrl }: Circumstances,
 ): Notice {
   const home = publicUrl && `${publicUrl.replace(/\/+$/, '')}/`;
-  const notice = { id: `notice-${at}-${number}`, type, at: toIso(at), summary: SUMMARIES[type](subject) };
+  const notice = {
+    id: `notice-${at}-${number}`,
+    type,
+    at: toIso(at),
+    summary: SUMMARIES[type](subject, unresolved),
+  };
   if (!subject.includes('@')) return { ...notice, pool: subject || undefined, link: home };
   return {
     ...notice,
@@ -61,6 +74,7 @@ export function noticeOf(
     ...occurrence?.failure,
     lastSuccessAt: schedule?.state.succeededAt ? toIso(schedule.state.succeededAt) : null,
     nextAt: schedule ? nextToRun(schedule, at) : null,
+    unresolved,
     output: type === 'output' ? occurrence?.output : undefined,
     link: home && `${home}occurrences/${subject}`,
   };

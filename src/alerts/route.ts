@@ -33,6 +33,7 @@ export async function routeEvents(
       const notice = noticeOf(event, {
         schedule: isLive(entry) ? entry : undefined,
         occurrence: records[index]?.occurrence,
+        unresolved: entry?.state?.unresolved,
         publicUrl,
       });
       const outbox = outboxOf(destination);

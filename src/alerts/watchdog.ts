@@ -68,6 +68,7 @@ export class Watchdog {
       at: toIso(at),
       summary,
       reason,
+      instance: this.#context.id,
       link: this.#link,
     };
     this.#context.log[reason ? 'error' : 'info'](reason ? `${summary}: ${reason}` : summary);

@@ -36,6 +36,8 @@ export function createClient<Known extends Handlers = AnyHandlers>(options: Clie
   const schedule = (name: string): string => `schedules/${encodeURIComponent(name)}`;
   const limit = (name: string): string => `limits/${encodeURIComponent(name)}`;
   const occurrence = (id: string): string => `occurrences/${encodeURIComponent(id)}`;
+  const tag = (name: string): string => `tags/${encodeURIComponent(name)}`;
+  const catchUp = (id: string): string => `catch-ups/${encodeURIComponent(id)}`;
   return {
     put: (body, condition) => send('PUT', schedule(body.name), { body, headers: headersFor(condition) }),
     apply: (body) => send('POST', 'apply', { body }),
@@ -44,6 +46,8 @@ export function createClient<Known extends Handlers = AnyHandlers>(options: Clie
     remove: (name, condition) => send('DELETE', schedule(name), { headers: headersFor(condition) }),
     pause: (name, body) => send('POST', `${schedule(name)}/pause`, { body }),
     resume: (name, body) => send('POST', `${schedule(name)}/resume`, { body }),
+    pauseTag: (name, body) => send('POST', `${tag(name)}/pause`, { body }),
+    resumeTag: (name, body) => send('POST', `${tag(name)}/resume`, { body }),
     changes: (name, query) => send('GET', `${schedule(name)}/changes`, { query }),
     upcoming: (query) => send('GET', 'upcoming', { query }),
     // Always with a key, because fetch, or a proxy on the way, may send a POST again.
@@ -54,6 +58,14 @@ export function createClient<Known extends Handlers = AnyHandlers>(options: Clie
     reruns: (id) => send('GET', `${occurrence(id)}/reruns`),
     cancel: (id) => send('POST', `${occurrence(id)}/cancel`),
     note: (id, note) => send('POST', `${occurrence(id)}/note`, { body: { note } }),
+    stretch: (id, query) => send('GET', `${occurrence(id)}/stretch`, { query }),
+    ack: (id, body) => send('POST', `${occurrence(id)}/ack`, { body }),
+    ackAll: (body) => send('POST', 'ack', { body }),
+    catchUp: (body) => send('POST', 'catch-up', { body }),
+    catchUps: (query) => send('GET', 'catch-ups', { query }),
+    catchUpProgress: (id) => send('GET', catchUp(id)),
+    stopCatchUp: (id) => send('POST', `${catchUp(id)}/stop`),
+    audit: (query) => send('GET', 'audit', { query }),
     waiting: (query) => send('GET', 'waiting', { query }),
     limits: (query) => send('GET', 'limits', { query }),
     limit: (name) => send('GET', limit(name)),

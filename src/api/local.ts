@@ -6,7 +6,7 @@ import type { Condition, Operations } from './operations.ts';
 
 /** The operations, called directly. `by` is the name that goes on each change. */
 export function localOperations<Known extends Handlers>(control: Control, by: string): Operations<Known> {
-  const { schedules, occurrences, limits } = control;
+  const { schedules, occurrences, catchUps, limits } = control;
   return {
     put: async (schedule, condition) =>
       (await schedules.put(definitionIn(schedule), { by }, preconditionOf(condition))).schedule,
@@ -16,6 +16,8 @@ export function localOperations<Known extends Handlers>(control: Control, by: st
     remove: async (name, condition) => schedules.remove(name, by, preconditionOf(condition)),
     pause: async (name, request = {}) => schedules.pause(name, request, by),
     resume: async (name, request = {}) => schedules.resume(name, request, by),
+    pauseTag: async (tag, request = {}) => schedules.pauseTag(tag, request, by),
+    resumeTag: async (tag, request = {}) => schedules.resumeTag(tag, request, by),
     changes: async (name, query = {}) => schedules.changes(name, query),
     upcoming: async (query = {}) => schedules.upcoming(query),
     run: async (name, { idempotencyKey, ...request } = {}) =>
@@ -25,6 +27,14 @@ export function localOperations<Known extends Handlers>(control: Control, by: st
     reruns: async (id) => occurrences.reruns(id),
     cancel: async (id) => occurrences.cancel(id, by),
     note: async (id, note) => occurrences.note(id, { note }, by),
+    stretch: async (id, query = {}) => occurrences.stretch(id, query),
+    ack: async (id, request = {}) => occurrences.ack(id, request, by),
+    ackAll: async (request) => occurrences.ackAll(request, by),
+    catchUp: async (request = {}) => catchUps.start(request, by),
+    catchUps: async (query = {}) => catchUps.list(query),
+    catchUpProgress: async (id) => catchUps.get(id),
+    stopCatchUp: async (id) => catchUps.stop(id, by),
+    audit: async (query = {}) => control.audit(query),
     waiting: async (query = {}) => occurrences.waiting(query),
     limits: async (query = {}) => limits.list(query),
     limit: async (name) => limits.get(name),

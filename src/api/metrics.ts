@@ -92,6 +92,9 @@ export class Metrics {
       totals.pools.reduce((sum, { overdue }) => sum + overdue, 0),
     );
     gauge(registry, 'waiting', 'Occurrences that are due and wait for something').set(totals.waiting);
+    gauge(registry, 'unresolved', 'Occurrences that did not succeed, and that nobody has dealt with').set(
+      totals.unresolved.reduce((sum, { count }) => sum + count, 0),
+    );
     const running = gauge(registry, 'limit_running', 'Occurrences that hold a place in a limit', ['limit']);
     const waiting = gauge(registry, 'limit_waiting', 'Occurrences that wait for a place in a limit', [
       'limit',

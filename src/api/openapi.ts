@@ -3,7 +3,7 @@ import { OpenApiGeneratorV31, type RouteConfig } from '@asteasolutions/zod-to-op
 import { z } from 'zod';
 import { VERSION } from '../process/version.ts';
 import { reportRequest } from '../scheduler/control/callbacks.ts';
-import { problem, report } from './replies.ts';
+import { problem, report } from './replies/replies.ts';
 import type { Route } from './route.ts';
 import { ROUTES } from './routes/index.ts';
 

@@ -1,18 +1,25 @@
 import type { Handler, Handlers } from '../actions/handler/types.ts';
 import type { Action } from '../actions/kinds.ts';
+import type { AuditEntry } from '../model/audit.ts';
+import type { CatchUp, CatchUpPlan } from '../model/catch-up.ts';
 import type { Limit, LimitView } from '../model/limit.ts';
-import type { Occurrence } from '../model/occurrence.ts';
+import type { Occurrence, StretchItem } from '../model/occurrence.ts';
 import type { Page } from '../model/page.ts';
 import type { Change } from '../model/schedule.ts';
 import type { Waiting } from '../model/waiting.ts';
+import type { Acknowledgement } from '../scheduler/control/acknowledge.ts';
 import type { ApplyResult } from '../scheduler/control/apply.ts';
 import type { Reruns } from '../scheduler/control/occurrences.ts';
 import type { Preview } from '../scheduler/control/preview.ts';
 import type {
+  AckAllRequest,
+  AuditQuery,
+  CatchUpRequest,
   OccurrenceQuery,
   PageInput,
   PauseRequest,
   PreviewQuery,
+  ResumeRequest,
   RunRequest,
   ScheduleQuery,
 } from '../scheduler/control/requests.ts';
@@ -67,7 +74,9 @@ export interface Operations<Known extends Handlers = AnyHandlers> {
   list(query?: ScheduleQuery): Promise<Page<ScheduleView>>;
   remove(name: string, condition?: Condition): Promise<void>;
   pause(name: string, request?: PauseRequest): Promise<ScheduleView>;
-  resume(name: string, request?: Pick<PauseRequest, 'note'>): Promise<ScheduleView>;
+  resume(name: string, request?: ResumeRequest): Promise<ScheduleView>;
+  pauseTag(tag: string, request?: PauseRequest): Promise<{ schedules: string[] }>;
+  resumeTag(tag: string, request?: ResumeRequest): Promise<{ schedules: string[] }>;
   changes(name: string, query?: PageInput): Promise<Page<Change<Action>>>;
   upcoming(query?: PageInput): Promise<Page<Upcoming>>;
   run(name: string, request?: RunRequest & { idempotencyKey?: string }): Promise<Occurrence>;
@@ -76,6 +85,14 @@ export interface Operations<Known extends Handlers = AnyHandlers> {
   reruns(id: string): Promise<Reruns>;
   cancel(id: string): Promise<Occurrence>;
   note(id: string, note: string): Promise<Occurrence>;
+  stretch(id: string, query?: PageInput): Promise<Page<StretchItem>>;
+  ack(id: string, request?: { note?: string }): Promise<Occurrence>;
+  ackAll(request: AckAllRequest): Promise<Acknowledgement>;
+  catchUp(request?: CatchUpRequest): Promise<CatchUpPlan>;
+  catchUps(query?: PageInput): Promise<Page<CatchUp>>;
+  catchUpProgress(id: string): Promise<CatchUp>;
+  stopCatchUp(id: string): Promise<CatchUp>;
+  audit(query?: AuditQuery): Promise<Page<AuditEntry>>;
   waiting(query?: PageInput): Promise<Page<Waiting>>;
   limits(query?: PageInput): Promise<Page<LimitView>>;
   limit(name: string): Promise<LimitView>;

@@ -61,9 +61,9 @@ export class Tokens {
     return (await readTokens(this.#store)).toSorted((a, b) => a.name.localeCompare(b.name));
   }
 
-  async revoke(name: string): Promise<void> {
+  async revoke(name: string, by: string): Promise<void> {
     this.#lastSeen.clear();
-    if (!(await removeToken(this.#store, name)))
+    if (!(await removeToken(this.#store, name, by)))
       throw new Refusal('not_found', `there is no token named "${name}"`);
   }
 }

@@ -6,5 +6,10 @@ import type { Schedule } from '../scheduler/definition.ts';
 export function visibleTo<Visible extends Schedule>({ role }: Caller, schedule: Visible): Visible {
   return role === 'admin'
     ? schedule
-    : { ...schedule, action: hideCredentials(schedule.action), alerts: hideCredentials(schedule.alerts) };
+    : { ...schedule, action: hideCredentials(schedule.action), alerts: hiddenAlerts(schedule.alerts) };
+}
+
+/** Nothing in the shape of a routing key shows that it is a credential. */
+function hiddenAlerts(alerts: Schedule['alerts']): Schedule['alerts'] {
+  return alerts && { ...hideCredentials(alerts), pagerduty: hideCredentials(alerts.pagerduty, 'key') };
 }

@@ -53,3 +53,17 @@ export async function gather<Item>(
   progress('');
   return { items, more: cursor !== undefined };
 }
+
+export interface ListOptions extends RemoteOptions {
+  limit?: number;
+  all?: boolean;
+  csv?: boolean;
+}
+
+/** A table has 20 rows unless more are asked for. What a script or a spreadsheet reads is never cut short unasked. */
+export function gatherRows<Item>(
+  read: Parameters<typeof gather<Item>>[0],
+  { limit, all, json, csv }: ListOptions,
+): ReturnType<typeof gather<Item>> {
+  return gather(read, limit ?? (all || json || csv ? Infinity : 20));
+}

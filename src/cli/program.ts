@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
 import { VERSION } from '../process/version.ts';
 import { lazy, local, positiveNumber, remote, repeated } from './define.ts';
+import { addOccurrenceCommands, addRecoveryCommands } from './occurrence-commands.ts';
 import { addServeCommand } from './serve/command.ts';
 
 const EXIT_CODES = `
@@ -26,6 +27,7 @@ export function buildProgram(): Command {
   addServerCommands(program);
   addScheduleCommands(program.commandsGroup('Schedules:'));
   addOccurrenceCommands(program.commandsGroup('Occurrences:'));
+  addRecoveryCommands(program.commandsGroup('Recovery:'));
   addWaitingCommands(program.commandsGroup('Waiting:'));
   addOfflineCommands(program.commandsGroup('With no server:'));
   return program.helpCommand(false);
@@ -92,6 +94,10 @@ function addScheduleCommands(program: Command): void {
     .option('--start-within <duration>', 'how late a start may be (default: 5m, or 1h if it may wait)')
     .option('--jitter <duration>', 'puts starts off by an amount below this')
     .option('--overlap <skip|allow|wait>', 'while the last occurrence still runs (default: skip)')
+    .option(
+      '--recovery <manual|next>',
+      'whether a later success resolves a failure (next), or only a person does',
+    )
     .option('--limit <name>', 'a limit that it needs a place in; may be repeated', repeated)
     .option('--after <name>', 'a schedule that must have succeeded first; may be repeated', repeated)
     .option('--pool <name>', 'only instances that serve this pool run it')
@@ -112,15 +118,25 @@ function addScheduleCommands(program: Command): void {
   remote(program, 'rm <names...>', 'delete schedules, and keep their history', ['cronce rm invoices']).action(
     lazy(code, 'remove'),
   );
-  remote(program, 'pause <name>', 'skip occurrences until it is resumed', [
+  const pauses = (): Promise<typeof import('./commands/pauses.ts')> => import('./commands/pauses.ts');
+  remote(program, 'pause [name]', 'skip occurrences until it is resumed', [
     "cronce pause invoices --until 2h --note 'ledger is down'",
+    "cronce pause --tag billing --from '2027-12-24 18:00' --until 3d --timezone Europe/London",
   ])
-    .option('--until <when>', 'an instant, or a duration from now')
+    .option('--tag <tag>', 'every schedule that has this tag now')
+    .option('--from <when>', 'an instant, or a duration from now (default: now)')
+    .option('--until <when>', 'an instant, or a duration from its start')
+    .option('--timezone <zone>', "of those instants (default: the schedule's, or UTC with --tag)")
     .option('--note <text>', 'why')
-    .action(lazy(code, 'pause'));
-  remote(program, 'resume <name>', 'end every pause', ['cronce resume invoices'])
+    .action(lazy(pauses, 'pause'));
+  remote(program, 'resume [name]', 'end the pauses that hold now, or else call off the planned ones', [
+    'cronce resume invoices',
+    'cronce resume --tag billing',
+  ])
+    .option('--tag <tag>', 'lift only what was put on by this tag')
+    .option('--planned', 'also call off the pauses that have yet to begin')
     .option('--note <text>', 'why')
-    .action(lazy(code, 'resume'));
+    .action(lazy(pauses, 'resume'));
 
   remote(program, 'apply <file>', 'make the schedules match a file', [
     'cronce apply schedules.yaml --dry-run',
@@ -136,48 +152,6 @@ function addScheduleCommands(program: Command): void {
     .option('--source <name>', 'only those from this source')
     .option('--tag <tag>', 'only those with this tag')
     .action(lazy(() => import('./commands/export.ts'), 'exportSchedules'));
-}
-
-function addOccurrenceCommands(program: Command): void {
-  const code = (): Promise<typeof import('./commands/occurrences.ts')> => import('./commands/occurrences.ts');
-  remote(program, 'run <name>', 'run a schedule once, now', [
-    'cronce run invoices --wait',
-    'cronce run invoices --for 2027-01-05',
-  ])
-    .option('--wait', 'show the output, and exit by the outcome')
-    .option('--for <occurrence>', 'stand in for an earlier occurrence: its id, its instant or its date')
-    .option('--from-step <name>', 'with --for: begin at this step')
-    .option('--force', 'with --for: run although the original may have taken effect')
-    .option('--seen <id>', 'the latest attempt that you know of; --force then goes past no later one')
-    .option('--new-key', "with --for: do not reuse the original's Idempotency-Key")
-    .option('--key <key>', 'commands with the same key are one run')
-    .action(lazy(code, 'run'));
-  remote(program, 'history [name]', 'list occurrences, newest first', [
-    'cronce history invoices',
-    'cronce history --outcome failed,lost --since 24h --all --csv',
-  ])
-    .option('--tag <tag>', 'of schedules with this tag')
-    .option('--outcome <outcomes>', 'one or more, separated by commas')
-    .option('--class <classes>', 'transient, permanent or unknown')
-    .option('--effect <effect>', 'none or possible')
-    .option('--trigger <trigger>', 'schedule or manual')
-    .option('--since <when>', 'an instant (in UTC unless it has an offset), or a duration ago')
-    .option('--until <when>', 'likewise')
-    .option('--limit <number>', 'at most this many', positiveNumber)
-    .option('--all', 'all of them; in a table the default is 20')
-    .addOption(new Option('--csv', 'print CSV, for spreadsheets').conflicts('json'))
-    .action(lazy(() => import('./commands/history.ts'), 'history'));
-  remote(program, 'logs <name-or-id>', "print an occurrence's output, or that of a schedule's latest", [
-    'cronce logs backup --follow',
-  ])
-    .option('-f, --follow', 'keep printing while it runs')
-    .action(lazy(code, 'logs'));
-  remote(program, 'cancel <name-or-id>', "stop an occurrence, or all of a schedule's that are unfinished", [
-    'cronce cancel backup',
-  ]).action(lazy(code, 'cancel'));
-  remote(program, 'note <id> <text...>', "set an occurrence's note", [
-    "cronce note invoices@20270105T023000Z 'the ledger shows no charge'",
-  ]).action(lazy(code, 'note'));
 }
 
 function addWaitingCommands(program: Command): void {

@@ -10,50 +10,13 @@ import type { Services } from '../api/services.ts';
 import { requireRole } from '../api/tokens.ts';
 import { LIMITS } from '../model/limits.ts';
 import { Refusal } from '../model/refusal.ts';
-import { permits, type Role } from '../model/token.ts';
+import { permits } from '../model/token.ts';
 import { timezoneField } from '../scheduler/definition.ts';
 import { addAssets } from './assets.ts';
-import { previewTiming, saveSchedule, scheduleForm } from './form/page.tsx';
-import * as operations from './operations.ts';
-import { historyPage } from './pages/history.tsx';
-import { occurrencePage, rerunPage } from './pages/occurrence.tsx';
-import { overviewPage } from './pages/overview.tsx';
-import { rewindPage } from './pages/rewind.tsx';
-import { schedulePage } from './pages/schedule.tsx';
-import { saveLimit, waitingPage } from './pages/waiting.tsx';
+import { type Page, PAGES } from './routes.ts';
 import { ErrorPage, type Markup } from './parts/layout.tsx';
 import { addSignIn, baseOf, callerOf, readForm } from './session.tsx';
 import { type PageRequest, withQuery } from './page-request.ts';
-
-type Page = [
-  method: 'get' | 'post',
-  path: string,
-  Role,
-  (request: PageRequest) => Promise<Markup | Response> | Markup,
-];
-
-export const PAGES: Page[] = [
-  ['get', '/', 'viewer', overviewPage],
-  ['get', '/occurrences', 'viewer', historyPage],
-  ['get', '/occurrences/:param', 'viewer', occurrencePage],
-  ['get', '/schedules/:param', 'viewer', schedulePage],
-  ['get', '/occurrences/:param/run', 'operator', rerunPage],
-  ['post', '/occurrences/:param/cancel', 'operator', operations.cancel],
-  ['post', '/occurrences/:param/note', 'operator', operations.note],
-  ['post', '/schedules/:param/run', 'operator', operations.run],
-  ['post', '/schedules/:param/pause', 'operator', operations.pause],
-  ['post', '/schedules/:param/resume', 'operator', operations.resume],
-  ['post', '/schedules/:param/delete', 'admin', operations.remove],
-  ['get', '/waiting', 'viewer', waitingPage],
-  ['post', '/waiting', 'admin', saveLimit],
-  ['get', '/rewind', 'admin', rewindPage],
-  ['post', '/rewind', 'admin', operations.rewind],
-  ['get', '/new', 'admin', scheduleForm],
-  ['post', '/new', 'admin', saveSchedule],
-  ['get', '/schedules/:param/edit', 'admin', scheduleForm],
-  ['post', '/schedules/:param/edit', 'admin', saveSchedule],
-  ['get', '/preview', 'viewer', previewTiming],
-];
 
 const SELF = ["'self'"];
 const GUARDS = [
@@ -100,7 +63,7 @@ export function createDashboard(services: Services): Hono {
 }
 
 async function serve(
-  [method, , role, render]: Page,
+  [method, , role, render, renderRefused]: Page,
   context: Context,
   services: Services,
 ): Promise<Response> {
@@ -115,7 +78,7 @@ async function serve(
   }
   requireRole(caller, role);
   context.header('cache-control', 'no-store');
-  const page = await render({
+  const request: PageRequest = {
     ...services,
     context,
     caller,
@@ -124,9 +87,24 @@ async function serve(
     zone: timezoneField.safeParse(getCookie(context, 'cronce-zone')).data ?? 'UTC',
     now: services.control.store.clock.now(),
     param: context.req.param('param') ?? '',
-    query: readQuery(context),
+    query: trimmed(readQuery(context)),
     form: method === 'post' ? await readForm(context) : {},
     may: (needed) => permits(caller.role, needed),
-  });
+  };
+  let page: Markup | Response;
+  try {
+    page = await render(request);
+  } catch (error) {
+    if (!(error instanceof Refusal) || !renderRefused) throw error;
+    context.status(STATUS_OF[error.kind] as ContentfulStatusCode);
+    page = await renderRefused({ ...request, refusal: error });
+  }
   return page instanceof Response ? page : context.html(page);
+}
+
+/** A space that came along with a pasted name is no part of it. */
+function trimmed(query: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(query).flatMap(([name, text]) => (text.trim() ? [[name, text.trim()]] : [])),
+  );
 }

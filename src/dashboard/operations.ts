@@ -1,4 +1,4 @@
-import { occurrencePath, schedulePath, type PageRequest } from './page-request.ts';
+import { occurrencePath, type PageRequest } from './page-request.ts';
 
 // What the pages' buttons do. Each ends on the page that shows the result.
 
@@ -17,20 +17,6 @@ export async function run({ control, param, form, caller, goTo }: PageRequest): 
   return goTo(occurrencePath(id));
 }
 
-export async function pause({ control, param, form, caller, goTo }: PageRequest): Promise<Response> {
-  await control.schedules.pause(
-    param,
-    { until: form.until?.trim() || undefined, note: form.note?.trim() || undefined },
-    caller.name,
-  );
-  return goTo(schedulePath(param));
-}
-
-export async function resume({ control, param, caller, goTo }: PageRequest): Promise<Response> {
-  await control.schedules.resume(param, {}, caller.name);
-  return goTo(schedulePath(param));
-}
-
 export async function remove({ control, param, caller, goTo }: PageRequest): Promise<Response> {
   await control.schedules.remove(param, caller.name);
   return goTo('');
@@ -41,7 +27,13 @@ export async function cancel({ control, param, caller, goTo }: PageRequest): Pro
 }
 
 export async function note({ control, param, form, caller, goTo }: PageRequest): Promise<Response> {
-  return goTo(occurrencePath((await control.occurrences.note(param, { note: form.note }, caller.name)).id));
+  const asked = { note: form.note?.trim(), seen: form.seen || null };
+  return goTo(occurrencePath((await control.occurrences.note(param, asked, caller.name)).id));
+}
+
+export async function ack({ control, param, form, caller, goTo }: PageRequest): Promise<Response> {
+  const asked = { note: form.why?.trim() || undefined };
+  return goTo(occurrencePath((await control.occurrences.ack(param, asked, caller.name)).id));
 }
 
 export async function rewind({ control, caller, goTo }: PageRequest): Promise<Response> {

@@ -1,5 +1,6 @@
 import type { Context } from 'hono';
 import type { Services } from '../api/services.ts';
+import type { Refusal } from '../model/refusal.ts';
 import type { Caller, Role } from '../model/token.ts';
 
 /** One request of a signed-in person. */
@@ -15,6 +16,8 @@ export interface PageRequest extends Services {
   param: string;
   query: Record<string, string>;
   form: Record<string, string>;
+  /** Why the form or the filter that was just sent is refused. */
+  refusal?: Refusal;
   may: (role: Role) => boolean;
   /** After a form has done its work. */
   goTo: (path: string) => Response;

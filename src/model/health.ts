@@ -15,6 +15,11 @@ export function severityOf({ outcome, failure }: Ending | Occurrence): Severity 
   return harmless ? 'mild' : 'bad';
 }
 
+/** Whether a scheduled occurrence that ends so is left for somebody to deal with. What a person chose is not. */
+export function isOwed(ending: Ending | Occurrence): boolean {
+  return ['mild', 'bad'].includes(severityOf(ending)) || ending.failure?.code === 'changed';
+}
+
 type History = (query: {
   schedule: string;
   outcome: Unsuccessful[];

@@ -20,6 +20,8 @@ export const LIMITS = {
   schedules: 10_000,
   /** Uses of one YAML anchor. */
   aliases: 20_000,
+  /** The occurrences that one catch-up looks at. */
+  catchUp: 200_000,
   page: 1000,
   preview: 1000,
 };

@@ -52,6 +52,12 @@ export interface Note {
   at: string;
 }
 
+/** How an occurrence that did not succeed was dealt with. */
+export type Resolution =
+  | { type: 'acknowledged'; by: string; at: string; note?: string }
+  | { type: 'run'; id: string }
+  | { type: 'later_success' };
+
 /** A stretch of more occurrences than this is not counted. */
 export const MOST_COUNTED = 10_000;
 
@@ -60,7 +66,7 @@ export interface Occurrence extends Omit<Ending, 'outcome' | 'retryAfter'> {
   schedule: string;
   revision: number;
   trigger: Trigger;
-  /** How many occurrences this record stands for; null past `MOST_COUNTED`. */
+  /** How many occurrences this record stands for; null if there were too many to count. */
   count: number | null;
   scheduledFor: string;
   /** The last instant of a stretch. */
@@ -78,11 +84,41 @@ export interface Occurrence extends Omit<Ending, 'outcome' | 'retryAfter'> {
   fromStep?: string;
   /** A manual run that was asked for although its work may have been done already. */
   forced?: true;
+  /** The catch-up that made a manual run. */
+  catchUp?: string;
+  /** Of a scheduled record that did not succeed: how many of its occurrences a person still has to deal with. */
+  unresolved?: number | null;
+  /** What resolved all of its occurrences at once. */
+  resolution?: Resolution;
   note?: Note;
-  /** These two are given only when one occurrence is read. What a pending run waits for. */
+  /** These three are given only when one occurrence is read. What a pending run waits for. */
   waiting?: Waiting;
   /** When it is lost, unless its receiver has reported how it ended. */
   reportBy?: string;
+  /** Who has asked to stop it, while it still runs. */
+  cancelledBy?: string;
+}
+
+/** One of the occurrences that a record stands for. */
+export interface StretchItem {
+  id: string;
+  scheduledFor: string;
+  unresolved: boolean;
+  resolution?: Resolution;
+}
+
+/** From one instant through another. */
+export interface Span {
+  from: number;
+  through: number;
+}
+
+export function spanOf({ scheduledFor, through = scheduledFor }: Occurrence): Span {
+  return { from: Date.parse(scheduledFor), through: Date.parse(through) };
+}
+
+export function isUnresolved({ unresolved }: Occurrence): boolean {
+  return unresolved !== undefined && unresolved !== 0;
 }
 
 export function isFinished(outcome: Outcome): boolean {
@@ -97,14 +133,17 @@ export function mayHaveRun({ failure }: Pick<Occurrence, 'failure'>): boolean {
 /** Who asked for a manual run, and what for. */
 export interface RunOrigin extends Pick<
   Occurrence,
-  'requestedBy' | 'for' | 'idempotencyKey' | 'fromStep' | 'forced'
+  'requestedBy' | 'for' | 'idempotencyKey' | 'fromStep' | 'forced' | 'catchUp'
 > {
   /** The instant of the occurrence that it stands in for. */
   scheduledFor?: number;
 }
 
 /** What is known of an occurrence apart from how it ended, with instants as numbers. */
-export interface OccurrenceFacts extends Pick<Occurrence, 'id' | 'revision' | 'count' | 'instance' | 'note'> {
+export interface OccurrenceFacts extends Pick<
+  Occurrence,
+  'id' | 'revision' | 'count' | 'instance' | 'note' | 'unresolved' | 'resolution'
+> {
   /** The instant that it is scheduled for. */
   from: number;
   /** A stretch's last instant, or when a manual run was asked for. */
@@ -116,7 +155,20 @@ export interface OccurrenceFacts extends Pick<Occurrence, 'id' | 'revision' | 'c
 }
 
 export function buildOccurrence(
-  { id, revision, count, from, at, origin, startedAt, finishedAt, instance, note }: OccurrenceFacts,
+  {
+    id,
+    revision,
+    count,
+    from,
+    at,
+    origin,
+    startedAt,
+    finishedAt,
+    instance,
+    note,
+    unresolved,
+    resolution,
+  }: OccurrenceFacts,
   { outcome, failure, result, steps, output }: Pick<Occurrence, keyof Ending & keyof Occurrence>,
 ): Occurrence {
   return {
@@ -139,6 +191,9 @@ export function buildOccurrence(
     idempotencyKey: origin?.idempotencyKey,
     fromStep: origin?.fromStep,
     forced: origin?.forced,
+    catchUp: origin?.catchUp,
+    unresolved,
+    resolution,
     note,
     steps,
     output,

@@ -26,13 +26,19 @@ export interface AlertRules {
   slack?: string;
   teams?: string;
   discord?: string;
+  pagerduty?: string;
   mail?: string | string[];
   defaults?: boolean;
   output?: boolean;
   after?: number;
+  repeat?: string | false;
 }
 
 export const OVERLAPS = ['skip', 'allow', 'wait'] as const;
+
+/** What resolves an occurrence that did not succeed: only a person, or also any later success. */
+export const RECOVERIES = ['manual', 'next'] as const;
+export type Recovery = (typeof RECOVERIES)[number];
 
 export const FIELD_DEFAULTS = {
   tags: [] as string[],
@@ -54,6 +60,7 @@ export interface Definition<Action = unknown> extends TimingFields {
   timeout: string;
   startWithin: string;
   overlap: (typeof OVERLAPS)[number];
+  recovery: Recovery;
   limit?: string | string[];
   after?: string | string[];
   pool: string;
@@ -83,13 +90,22 @@ export interface Pause {
   since: number;
   until?: number;
   note?: string;
+  /** It was asked for ahead of `since`. */
+  planned?: true;
+  /** The tag by which it was put on. */
+  tag?: string;
+}
+
+export function hasBegun({ since, planned }: Pause, now: number): boolean {
+  return !planned || since <= now;
 }
 
 /** Of the pauses that hold at an instant, the one that ends last. Of those with no end, that is the newest. */
 export function pauseAt(pauses: Pause[] = [], now: number): Pause | undefined {
   const endOf = ({ until = Infinity }: Pause): number => until;
-  const last = Math.max(...pauses.map(endOf));
-  return last > now ? pauses.findLast((pause) => endOf(pause) === last) : undefined;
+  const begun = pauses.filter((pause) => hasBegun(pause, now));
+  const last = Math.max(...begun.map(endOf));
+  return last > now ? begun.findLast((pause) => endOf(pause) === last) : undefined;
 }
 
 /** From shortest to longest. */
@@ -119,7 +135,10 @@ export interface Change<Action = unknown> {
   at: string;
   definition?: Definition<Action>;
   timing?: TimingChange;
+  /** Of a pause that begins later. */
+  from?: string;
   until?: string;
+  tag?: string;
   note?: string;
 }
 
@@ -133,6 +152,7 @@ export interface PauseView {
   by: string;
   since: string;
   until?: string;
+  tag?: string;
   note?: string;
 }
 
@@ -146,6 +166,10 @@ export interface ScheduleStatus {
   nextAt: string | null;
   /** The pause that ends last, with any `others` that also hold, oldest first. */
   paused: (PauseView & { others?: PauseView[] }) | null;
+  /** The pauses that have yet to begin, soonest first. */
+  plannedPauses: PauseView[];
+  /** How many of its occurrences a person still has to deal with. */
+  unresolved: number;
   /** The occurrence that is due and cannot start yet. */
   waiting: Waiting | null;
   health: Health;
@@ -162,6 +186,8 @@ const STATUS_FIELDS = new Set<string>([
   'updatedAt',
   'nextAt',
   'paused',
+  'plannedPauses',
+  'unresolved',
   'waiting',
   'health',
   'lastOccurrence',
@@ -172,17 +198,4 @@ const STATUS_FIELDS = new Set<string>([
 /** A view without its status, so that what was read can be registered again. */
 export function definitionIn(view: object): Record<string, unknown> {
   return Object.fromEntries(Object.entries(view).filter(([field]) => !STATUS_FIELDS.has(field)));
-}
-
-/** A definition as a person would write it, with its action last. */
-export function withoutDefaults({ action, ...fields }: Record<string, unknown>): Record<string, unknown> {
-  const defaults: Record<string, unknown> = { ...FIELD_DEFAULTS, startWithin: defaultStartWithin(fields) };
-  return {
-    ...Object.fromEntries(
-      Object.entries(fields).filter(
-        ([field, value]) => JSON.stringify(value) !== JSON.stringify(defaults[field]),
-      ),
-    ),
-    action,
-  };
 }

@@ -1,7 +1,14 @@
 import { DAY, HOUR, MINUTE, SECOND } from './duration.ts';
 import type { Failure } from './failure.ts';
+import { isOwed } from './health.ts';
 import type { Limit } from './limit.ts';
-import { MOST_COUNTED, type Occurrence, type RerunAdvice, type StepRecord } from './occurrence.ts';
+import {
+  MOST_COUNTED,
+  type Occurrence,
+  type RerunAdvice,
+  type Resolution,
+  type StepRecord,
+} from './occurrence.ts';
 import type { TimingChange } from './schedule.ts';
 import { type Waiting, waitsFor } from './waiting.ts';
 
@@ -19,7 +26,8 @@ export const SAFETY: Record<Failure['effect'], string> = {
 };
 
 export function whatHappened(occurrence: Occurrence): string {
-  const { outcome, failure, count, waiting, reportBy } = occurrence;
+  const { outcome, failure, count, waiting, reportBy, cancelledBy } = occurrence;
+  if (cancelledBy) return `It is still running, and ${cancelledBy} has asked to stop it.`;
   if (waiting) return waitingInWords(waiting);
   if (outcome === 'pending') return 'It is waiting to start.';
   if (reportBy) return `It is running, and its receiver has until ${reportBy} to report how it ends.`;
@@ -27,6 +35,23 @@ export function whatHappened(occurrence: Occurrence): string {
   if (!failure) return `It succeeded in ${roughly(durationOf(occurrence)!)}.`;
   const subject = count === 1 ? 'It was' : `${occurrences(count).replace('over', 'Over')} were`;
   return `${outcome === 'failed' ? 'It' : subject} ${outcome}: ${failure.reason}.`;
+}
+
+export function resolutionInWords(resolution: Resolution): string {
+  if (resolution.type === 'run') return `the run ${resolution.id} succeeded`;
+  if (resolution.type === 'later_success') return 'a later occurrence succeeded';
+  return `${resolution.by} acknowledged it${resolution.note ? ` (${resolution.note})` : ''}`;
+}
+
+/** Whether somebody still has to deal with a record. Nothing for one that never needed that. */
+export function standingOf(record: Occurrence): string | undefined {
+  const { unresolved, count, resolution } = record;
+  if (resolution) return `resolved: ${resolutionInWords(resolution)}`;
+  if (unresolved === undefined || !isOwed(record)) return undefined;
+  if (unresolved === 0) return 'resolved';
+  return count === 1 || unresolved === count
+    ? 'unresolved'
+    : `${amount(unresolved!)} of ${amount(count!)} unresolved`;
 }
 
 export function waitingInWords(waiting: Waiting, when: (instant: string) => string = String): string {

@@ -1,6 +1,6 @@
 import { parseDuration } from '../model/duration.ts';
 import type { Verdict } from '../model/occurrence.ts';
-import type { Cursor, Pause } from '../model/schedule.ts';
+import { type Cursor, hasBegun, type Pause } from '../model/schedule.ts';
 import { alreadyRan, LOST_IN_RESET, paused, tooLate } from '../model/verdicts.ts';
 import type { Move } from '../store/format/move.ts';
 import type { ScheduleRow } from '../store/format/schedule.ts';
@@ -53,7 +53,7 @@ export function decide(row: ScheduleRow, cursor: Cursor, { now, resetThrough, wh
   if (dueAt <= resetThrough) return moveOver(resetThrough - jitter, LOST_IN_RESET);
   const ranOn = alreadyRanOn(row, cursor.at);
   if (ranOn) return moveOver(cursor.at, alreadyRan(ranOn));
-  const pause = pauses.find((each) => covers(each, window));
+  const pause = pauses.find((each) => hasBegun(each, Math.max(dueAt, now)) && covers(each, window));
   if (pause) return moveOver((pause.until ?? Infinity) - jitter - 1, paused(pause));
   if (closesAt > now)
     return { dueAt, closesAt, jitter, move: { from: cursor.at, through: cursor.at, count: 1, next } };

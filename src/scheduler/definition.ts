@@ -24,10 +24,12 @@ import {
   FIELD_DEFAULTS,
   listOf,
   OVERLAPS,
+  RECOVERIES,
   TIMINGS,
 } from '../model/schedule.ts';
 import { readCron } from '../timing/cron.ts';
 import { parseInstant } from '../timing/instant.ts';
+import { defaultRecovery } from '../timing/recovery.ts';
 import { zoneNamed } from '../timing/zone.ts';
 import { alertRulesSchema } from './alert-rules.ts';
 
@@ -67,6 +69,9 @@ export const scheduleFields = z.strictObject({
   overlap: word(OVERLAPS)
     .default(FIELD_DEFAULTS.overlap)
     .describe('What to do while the last occurrence still runs'),
+  recovery: word(RECOVERIES)
+    .optional()
+    .describe('Whether a later success resolves a failure (next), or only a person does (manual)'),
   limit: names.optional().describe('The limits that it needs a place in'),
   after: names.optional().describe('The schedules whose latest occurrence must have succeeded'),
   pool: name.default(FIELD_DEFAULTS.pool).describe('Only instances that serve this pool run it'),
@@ -130,6 +135,7 @@ function complete(fields: Fields, context: z.RefinementCtx): Schedule {
     timezone: zoneNamed(timezone).name,
     timeout,
     startWithin: fields.startWithin ?? defaultStartWithin(fields),
+    recovery: fields.recovery ?? defaultRecovery(fields),
   });
   for (const key of ['at', 'startAt', 'endAt'] as const) {
     const text = fields[key];

@@ -83,6 +83,7 @@ export class Engine {
         replicas,
         lease: parseDuration(options.lease),
         report,
+        onAudit: (audit) => log.info({ audit }, `${audit.by} ${audit.type} ${audit.subject}`),
         saveCopy: privateRedis && ((format): Promise<void> => privateRedis.saveCopy(`format-${format}`)),
       });
       return new Engine(options, opened, privateRedis);

@@ -10,6 +10,7 @@ import type { Context } from './context.ts';
 import type { Peers } from './firing/intake.ts';
 import { Pipeline } from './firing/pipeline.ts';
 import { Planner } from './firing/planner.ts';
+import { CatchUpRunner } from './upkeep/catch-up.ts';
 import { LeaseKeeper } from './upkeep/lease-keeper.ts';
 import { startReporting } from './upkeep/progress.ts';
 import { startQueueCheck } from './upkeep/queue-check.ts';
@@ -34,6 +35,7 @@ export class Instance {
   #planners: Planner[] = [];
   #upkeep: Loop[] = [];
   #waker: Loop | undefined;
+  #catchUps: CatchUpRunner | undefined;
 
   constructor(context: Context, options: InstanceOptions) {
     const { pools, concurrency } = options;
@@ -72,8 +74,10 @@ export class Instance {
     await this.#leaseKeeper.start();
     this.#planners = this.#options.pools.map((pool) => new Planner(context, pool, pipeline));
     this.#waker = startWaking(context, this.#options.pools, pipeline);
+    this.#catchUps = new CatchUpRunner(context, this.#options, pipeline);
     this.#upkeep = [
       this.#waker,
+      this.#catchUps.loop,
       ...startSweeping(context, pipeline, () => this.plan()),
       startQueueCheck(context, pipeline),
       startReporting(context, pipeline.executor),
@@ -98,6 +102,12 @@ export class Instance {
   /** Looks at the gates now, and not at the next tick. */
   openGates(): void {
     this.#waker?.wake();
+    this.#catchUps?.nudge();
+  }
+
+  /** Takes up a new catch-up now, and not at the next tick. */
+  catchUp(): void {
+    this.#catchUps?.loop.wake();
   }
 
   /** Logs what would keep schedules that were just registered from working, as far as this instance knows. */

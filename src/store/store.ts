@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { AuditEntry } from '../model/audit.ts';
 import { SECOND } from '../model/duration.ts';
 import { messageOf, Refusal } from '../model/refusal.ts';
+import { decodeEntry } from './format/audit.ts';
 import type { RedisAddress } from './redis/address.ts';
 import { Clock } from './redis/clock.ts';
 import { type Connection, connectOrFail, onceOnlyConnection } from './redis/connection.ts';
@@ -14,6 +16,8 @@ export interface StoreOptions {
   /** How many replicas Redis has, in place of the most that it was seen to have. */
   replicas?: number;
   clock?: Clock;
+  /** Is given each entry that this process adds to the audit. */
+  onAudit?: (entry: AuditEntry) => void;
 }
 
 export interface Reply<Output> {
@@ -43,10 +47,12 @@ export class Store {
    * would otherwise abort a script at the first key that has moved, or show a key that has yet to move as empty.
    */
   readonly #keys: string[];
+  readonly #onAudit: StoreOptions['onAudit'];
   #connectionError: string | undefined;
   #readOnly: { error: unknown; at: number } | undefined;
 
-  constructor({ address, prefix, replicas, clock = new Clock() }: StoreOptions) {
+  constructor({ address, prefix, replicas, clock = new Clock(), onAudit }: StoreOptions) {
+    this.#onAudit = onAudit;
     this.address = address;
     this.prefix = `{${prefix}}`;
     this.clock = clock;
@@ -129,7 +135,14 @@ export class Store {
     const caller = { store: this.id, replicas: this.replicas, ...this.witness.seen };
     const args = [...this.#keys, JSON.stringify(caller), JSON.stringify(input)];
     const sentAt = this.clock.monotonic();
-    let reply: [now: number, output: Output, epoch: string, serial: number, writtenAt: number];
+    let reply: [
+      now: number,
+      output: Output,
+      epoch: string,
+      serial: number,
+      writtenAt: number,
+      audited: string[],
+    ];
     try {
       reply = (await send(args)) as typeof reply;
     } catch (error) {
@@ -140,10 +153,11 @@ export class Store {
       // Only the message leaves here: an ioredis error carries the command's arguments.
       throw new Refusal('unavailable', explainError(this.address, cause, this.#connectionError));
     }
-    const [now, output, epoch, serial, writtenAt] = reply;
+    const [now, output, epoch, serial, writtenAt, audited] = reply;
     const mark = { epoch, serial, writtenAt };
     this.clock.observe(now, sentAt);
     this.witness.see(mark);
+    for (const line of audited) this.#onAudit?.(decodeEntry(line));
     return { output, mark };
   }
 }

@@ -12,6 +12,8 @@ export type Timing = (after: Cursor) => Cursor | undefined;
 interface ReadCron {
   match: WallClockMatcher;
   fixedTime: boolean;
+  /** It has one time of day. */
+  onceADay: boolean;
 }
 
 const known = new LRUCache<string, ReadCron>({
@@ -21,7 +23,8 @@ const known = new LRUCache<string, ReadCron>({
     const match = wallClockMatcher(cron);
     if (match(DAY) === undefined)
       throw new Refusal('invalid', `"${expression}" can never fire: no date has that day in that month`);
-    return { match, fixedTime: cron.fixedTime };
+    const onceADay = [cron.second, cron.minute, cron.hour].every(({ values }) => values.length === 1);
+    return { match, fixedTime: cron.fixedTime, onceADay };
   },
 });
 

@@ -1,12 +1,12 @@
-import axe from 'axe-core';
 import { describe, expect } from 'vitest';
-import { PAGES } from '../../src/dashboard/dashboard.tsx';
+import { PAGES } from '../../src/dashboard/routes.ts';
 import { permits, ROLES } from '../../src/model/token.ts';
 import { startBrowser } from '../support/browser.ts';
 import { command, http, NEVER, startCronce, TOKEN } from '../support/cronce.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { fileScope, test } from '../support/test.ts';
 import { eventually } from '../support/wait.ts';
+import { expectUsable, openPage, press, SCREENS, sees } from './support.ts';
 
 const HOSTILE = '<img src=x onerror="document.title=1">';
 const shared = fileScope();
@@ -19,31 +19,12 @@ const tokens = {};
 for (const role of ROLES)
   tokens[role] = (await cronce.post('/v1/tokens', { name: `the-${role}`, role })).token;
 
-/** A signed-in page. Whatever it logs as an error, or loads from elsewhere, fails the test. */
-async function open(scope, path = '', { role = 'admin', server = cronce, ...options } = {}) {
-  const context = await browser.newContext({ timezoneId: 'Asia/Tokyo', ...options });
-  const page = await context.newPage();
-  const faults = [];
-  page.on('pageerror', (error) => faults.push(error.message));
-  page.on(
-    'console',
-    (message) =>
-      message.type() === 'error' && !message.text().includes('Failed to load') && faults.push(message.text()),
-  );
-  page.on(
-    'request',
-    (request) => request.url().startsWith('http://127.0.0.1:') || faults.push(request.url()),
-  );
-  scope.defer(async () => (await context.close(), expect(faults).toEqual([])));
-  await page.goto(`${server.url}/${path}`);
-  await page.getByLabel('Token').fill(server === cronce ? tokens[role] : TOKEN);
-  await page.keyboard.press('Enter');
-  await page.getByRole('button', { name: 'Sign out' }).waitFor();
-  return page;
+function open(scope, path = '', { role = 'admin', server = cronce, ...options } = {}) {
+  return openPage(scope, browser, `${server.url}/${path}`, {
+    token: server === cronce ? tokens[role] : TOKEN,
+    ...options,
+  });
 }
-
-const sees = (page, text) => page.getByText(text).first().waitFor();
-const press = (page, name) => page.getByRole('button', { name, exact: true }).click();
 
 describe('signing in', () => {
   test('a link signs in once, with a cookie that holds no token, and none is written to a log', async () => {
@@ -83,7 +64,7 @@ describe('signing in', () => {
     async ([method, path]) => {
       const needed = /new|edit|delete|rewind|post \/waiting/.test(`${method} ${path}`)
         ? 'admin'
-        : method === 'post' || path.endsWith('/run')
+        : method === 'post' || /\/(run|pause|ack|catch-up)$/.test(path)
           ? 'operator'
           : 'viewer';
       const statusFor = async (headers) =>
@@ -95,7 +76,7 @@ describe('signing in', () => {
           })
         ).status;
       // Every other form needs a target or a field, and gets none here.
-      const allowed = `${method} ${path}` === 'post /rewind' ? [303] : [200, 400, 404];
+      const allowed = `${method} ${path}` === 'post /rewind' ? [303] : [200, 400, 404, 409];
       expect(await statusFor({})).toBe(303);
       for (const role of ROLES) {
         const { cookie } = await sessionOf(tokens[role]);
@@ -121,7 +102,7 @@ describe('in Chromium', () => {
     await page.getByLabel('Timing').fill('30 2 * * MON');
     await page.getByLabel('Time zone').fill('Europe/London');
     await sees(page, 'At 02:30, only on Monday (Europe/London)');
-    await sees(page, 'your time');
+    await sees(page, 'Asia/Tokyo');
     await page.getByLabel('Timing').fill('30 25 * * *');
     await sees(page, 'must be 0-23');
 
@@ -198,7 +179,7 @@ describe('in Chromium', () => {
     await press(page, 'Pause ledger');
     await page.locator(':popover-open').getByLabel('Why').fill('incident');
     await cronce.run('ledger');
-    await page.getByLabel('Needs attention').getByText('answered 503').waitFor();
+    await page.locator('#recent').getByText('answered 503').waitFor();
     await press(page, 'Pause it');
     await sees(page, 'Paused by the-admin');
     expect((await cronce.get('/v1/schedules/ledger')).paused.note).toBe('incident');
@@ -226,7 +207,7 @@ describe('in Chromium', () => {
     await press(page, 'Cancel it');
     await sees(page, 'It was cancelled: cancelled by the-operator.');
     await sees(page, 'It may have taken effect');
-    await page.getByLabel('Note').fill(HOSTILE);
+    await page.getByLabel('What you found').fill(HOSTILE);
     await press(page, 'Save note');
     await page.getByRole('link', { name: 'Run for this date' }).click();
     await sees(page, 'The work could be done twice');
@@ -262,44 +243,32 @@ describe('in Chromium', () => {
     await sees(page, 'This page is out of date');
   });
 
-  test.for([
-    ['a desktop', { viewport: { width: 1280, height: 800 }, colorScheme: 'light' }],
-    ['a phone in dark mode', { viewport: { width: 360, height: 740 }, colorScheme: 'dark' }],
-  ])('on %s every page fits, and passes the accessibility rules of axe', async ([, options], { scope }) => {
-    const failed = await cronce.perform(
-      {
-        type: 'steps',
-        steps: [
-          { name: 'one', action: command('seq 3') },
-          { name: 'two', action: command('exit 1') },
-        ],
-      },
-      { tags: ['x'], at: undefined, cron: '@hourly' },
-    );
-    await cronce.call('PUT', '/v1/limits/crm', { concurrent: 20, rate: '100/s' });
-    const page = await open(scope, '', options);
-    for (const path of [
-      '',
-      'occurrences',
-      'waiting',
-      `schedules/${failed.schedule}`,
-      `occurrences/${failed.id}`,
-      `occurrences/${failed.id}/run`,
-      'new',
-      'schedules/absent',
-      'sign-in',
-    ]) {
-      await page.goto(`${cronce.url}/${path}`);
-      await page.evaluate(axe.source);
-      const { violations } = await page.evaluate(`axe.run({ runOnly: ['wcag2a', 'wcag2aa', 'wcag21aa'] })`);
-      expect(
-        violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
-        path,
-      ).toEqual([]);
-      expect(
-        await page.evaluate(() => document.documentElement.scrollWidth - innerWidth),
-        path,
-      ).toBeLessThanOrEqual(0);
-    }
-  });
+  test.for(SCREENS)(
+    'on %s every page fits, and passes the accessibility rules of axe',
+    async ([, options], { scope }) => {
+      const failed = await cronce.perform(
+        {
+          type: 'steps',
+          steps: [
+            { name: 'one', action: command('seq 3') },
+            { name: 'two', action: command('exit 1') },
+          ],
+        },
+        { tags: ['x'], at: undefined, cron: '@hourly' },
+      );
+      await cronce.call('PUT', '/v1/limits/crm', { concurrent: 20, rate: '100/s' });
+      const page = await open(scope, '', options);
+      await expectUsable(page, cronce.url, [
+        '',
+        'occurrences',
+        'waiting',
+        `schedules/${failed.schedule}`,
+        `occurrences/${failed.id}`,
+        `occurrences/${failed.id}/run`,
+        'new',
+        'schedules/absent',
+        'sign-in',
+      ]);
+    },
+  );
 });

@@ -20,7 +20,7 @@ for (const role of ROLES) {
 const names = (items) => items.map(({ name, schedule }) => name ?? schedule);
 
 describe('tokens and roles', () => {
-  const OPERATIONS = /\/(run|pause|resume|cancel|note|test)$/;
+  const OPERATIONS = /\/(run|pause|resume|cancel|note|test|ack|catch-up|stop)$/;
 
   test.for(ROUTES)('$method $path', async ({ method, path }) => {
     const viewable = (method === 'get' && !/tokens|secret/.test(path)) || path.endsWith('sign-in-links');

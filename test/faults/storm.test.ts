@@ -13,9 +13,9 @@ test.concurrent.for(['Redis with AOF', 'Redis with snapshots', 'Valkey'])(
   async (store, { scope }) => {
     const world = await createWorld(scope, { store, waiting: true });
     const inflicted = await storm(world, { seed: store.length, count: 15 });
-    const { violations, occurrences } = await verify(world);
+    const { violations, occurrences, caughtUp } = await verify(world);
     console.log(
-      `${store}: ${occurrences} occurrences, ${Object.values(inflicted).reduce((sum, each) => sum + each)} faults`,
+      `${store}: ${occurrences} occurrences, ${caughtUp} caught up, ${Object.values(inflicted).reduce((sum, each) => sum + each)} faults`,
     );
     expect(violations).toEqual([]);
   },

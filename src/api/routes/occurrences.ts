@@ -1,5 +1,5 @@
 import { noteRequest, occurrenceQuery, runRequest } from '../../scheduler/control/requests.ts';
-import * as reply from '../replies.ts';
+import * as reply from '../replies/replies.ts';
 import type { Route } from '../route.ts';
 
 export const occurrenceRoutes: Route[] = [

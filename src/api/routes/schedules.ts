@@ -1,4 +1,5 @@
 import type { Context } from 'hono';
+import { z } from 'zod';
 import { LIMITS } from '../../model/limits.ts';
 import { refuseFields } from '../../model/refusal.ts';
 import { definitionIn } from '../../model/schedule.ts';
@@ -12,7 +13,7 @@ import {
 import type { Precondition } from '../../scheduler/control/schedules.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
 import { scheduleFields } from '../../scheduler/definition.ts';
-import * as reply from '../replies.ts';
+import * as reply from '../replies/replies.ts';
 import type { Call, Route } from '../route.ts';
 import { visibleTo } from '../visible.ts';
 
@@ -106,6 +107,24 @@ export const scheduleRoutes: Route[] = [
     replies: { 200: reply.schedule },
     handle: async (call) =>
       present(call, await call.control.schedules.resume(call.param, call.body, call.caller.name)),
+  },
+  {
+    method: 'post',
+    path: '/v1/tags/{tag}/pause',
+    role: 'operator',
+    summary: 'Pause every schedule that has a tag',
+    body: pauseRequest,
+    replies: { 200: z.strictObject({ schedules: reply.names }) },
+    handle: ({ control, param, body, caller }) => control.schedules.pauseTag(param, body, caller.name),
+  },
+  {
+    method: 'post',
+    path: '/v1/tags/{tag}/resume',
+    role: 'operator',
+    summary: 'Lift the pauses that were put on by a tag, and no others',
+    body: resumeRequest,
+    replies: { 200: z.strictObject({ schedules: reply.names }) },
+    handle: ({ control, param, body, caller }) => control.schedules.resumeTag(param, body, caller.name),
   },
   {
     method: 'post',

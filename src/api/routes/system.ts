@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { alertTestRequest } from '../../alerts/alerts.ts';
 import { previewQuery, rewindRequest, tokenRequest } from '../../scheduler/control/requests.ts';
-import * as reply from '../replies.ts';
+import * as reply from '../replies/replies.ts';
+import { status, token } from '../replies/system.ts';
 import { bearerToken } from '../request.ts';
 import type { Route } from '../route.ts';
 
@@ -20,7 +21,7 @@ export const systemRoutes: Route[] = [
     path: '/v1/status',
     role: 'viewer',
     summary: 'Read the state of the instances and the store',
-    replies: { 200: reply.status },
+    replies: { 200: status },
     withoutStore: true,
     handle: ({ control }) => control.status(),
   },
@@ -38,7 +39,7 @@ export const systemRoutes: Route[] = [
     path: '/v1/tokens',
     role: 'admin',
     summary: 'List named tokens',
-    replies: { 200: reply.page(reply.token) },
+    replies: { 200: reply.page(token) },
     handle: async ({ tokens }) => ({ items: await tokens.list(), nextCursor: null }),
   },
   {
@@ -47,7 +48,7 @@ export const systemRoutes: Route[] = [
     role: 'admin',
     summary: 'Create a token; its secret is shown only here',
     body: tokenRequest,
-    replies: { 201: reply.token.extend({ token: z.string() }) },
+    replies: { 201: token.extend({ token: z.string() }) },
     handle: ({ tokens, body, caller }) => tokens.create(body, caller.name),
   },
   {
@@ -56,7 +57,7 @@ export const systemRoutes: Route[] = [
     role: 'admin',
     summary: 'Revoke a token',
     replies: { 204: null },
-    handle: ({ tokens, param }) => tokens.revoke(param),
+    handle: ({ tokens, param, caller }) => tokens.revoke(param, caller.name),
   },
   {
     method: 'post',

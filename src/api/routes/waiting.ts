@@ -1,6 +1,6 @@
 import { limitFields } from '../../model/limit.ts';
 import { pageQuery } from '../../scheduler/control/requests.ts';
-import * as reply from '../replies.ts';
+import * as reply from '../replies/replies.ts';
 import type { Route } from '../route.ts';
 
 export const waitingRoutes: Route[] = [

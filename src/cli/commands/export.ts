@@ -1,7 +1,8 @@
 import { stringify } from 'yaml';
 import { LIMITS } from '../../model/limits.ts';
 import { Refusal } from '../../model/refusal.ts';
-import { definitionIn, listOf, withoutDefaults } from '../../model/schedule.ts';
+import { listOf } from '../../model/schedule.ts';
+import { withoutDefaults } from '../../scheduler/defaults.ts';
 import { amount } from '../../model/words.ts';
 import { connect, gather, type RemoteOptions } from '../connect.ts';
 import { printJson, remark } from '../output/print.ts';
@@ -30,7 +31,7 @@ export async function exportSchedules(
       limits.length > 0
         ? Object.fromEntries(limits.map(({ name, concurrent, rate }) => [name, { concurrent, rate }]))
         : undefined,
-    schedules: items.map((item) => withoutDefaults(definitionIn(item))),
+    schedules: items.map((item) => withoutDefaults(item)),
   };
 
   if (options.json) printJson(file);

@@ -1,7 +1,7 @@
 import type { Client } from '../../api/client.ts';
 import type { Occurrence, Outcome } from '../../model/occurrence.ts';
 import { Refusal } from '../../model/refusal.ts';
-import { OUTLOOK, SAFETY, whatHappened } from '../../model/words.ts';
+import { OUTLOOK, SAFETY, safetyOf, whatHappened } from '../../model/words.ts';
 import { connect, gather, type RemoteOptions } from '../connect.ts';
 import { follow, OutputWriter } from '../output/follow.ts';
 import { print, printJson, remark, state } from '../output/print.ts';
@@ -75,11 +75,12 @@ async function followToEnd(
   });
   writer.end();
   if (json) printJson(ended);
-  else
-    remark(
-      `${ended.id}: ${whatHappened(ended)}${ended.failure ? ` ${OUTLOOK[ended.failure.class]} ${SAFETY[ended.failure.effect]}` : ''}`,
-    );
+  else remark(`${ended.id}: ${whatHappened(ended)}${await outlookOf(client, ended)}`);
   return ended;
+}
+
+async function outlookOf(client: Client, { id, failure }: Occurrence): Promise<string> {
+  return failure ? ` ${OUTLOOK[failure.class]} ${safetyOf(failure, (await client.reruns(id)).advice)}` : '';
 }
 
 export async function cancel(target: string, options: RemoteOptions): Promise<void> {
@@ -111,7 +112,10 @@ export async function cancel(target: string, options: RemoteOptions): Promise<vo
 }
 
 export async function note(id: string, words: string[], options: RemoteOptions): Promise<void> {
-  const occurrence = await (await connect(options)).note(id, words.join(' '));
-  if (options.json) printJson(occurrence);
-  else print(`Noted on ${occurrence.id}.`);
+  const client = await connect(options);
+  const { note: old } = await client.occurrence(id);
+  const occurrence = await client.note(id, words.join(' '));
+  if (options.json) return printJson(occurrence);
+  print(`Noted on ${occurrence.id}.`);
+  if (old) print(`That replaces the note by ${old.by}, which the audit keeps: ${old.text}`);
 }

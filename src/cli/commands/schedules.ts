@@ -7,9 +7,9 @@ import type { ScheduleView } from '../../scheduler/control/view.ts';
 import { obstaclesTo } from '../../scheduler/obstacles.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { connect, gather, type RemoteOptions } from '../connect.ts';
-import { printOccurrence } from '../output/occurrence.ts';
+import { printOccurrence, printStretch } from '../output/occurrence.ts';
 import { type Cell, print, printJson, printTable, remark, state, styled } from '../output/print.ts';
-import { condition, pauseInWords, printSchedule, when } from '../output/schedule.ts';
+import { condition, printSchedule } from '../output/schedule.ts';
 
 export async function list(
   search: string | undefined,
@@ -71,7 +71,12 @@ export async function show(target: string, options: RemoteOptions): Promise<void
   }
   if (!failure) return;
   print();
-  printOccurrence(failure, schedule.timezone, 'Last failure:', await client.reruns(failure.id));
+  printOccurrence(
+    failure,
+    schedule.timezone,
+    'Last failure:',
+    failure.through ? {} : await client.reruns(failure.id),
+  );
 }
 
 async function showOccurrence(client: Client, id: string, { json }: RemoteOptions): Promise<void> {
@@ -79,7 +84,10 @@ async function showOccurrence(client: Client, id: string, { json }: RemoteOption
   if (json) return printJson(occurrence);
   // Its schedule may have been deleted.
   const schedule = await client.get(scheduleOf(id)).catch(() => undefined);
-  printOccurrence(occurrence, schedule?.timezone ?? 'UTC', undefined, await client.reruns(occurrence.id));
+  if (!occurrence.through)
+    return printOccurrence(occurrence, schedule?.timezone ?? 'UTC', undefined, await client.reruns(id));
+  printOccurrence(occurrence, schedule?.timezone ?? 'UTC');
+  printStretch(occurrence, await client.stretch(id, { limit: 50 }));
 }
 
 export async function remove(names: string[], options: RemoteOptions): Promise<void> {
@@ -94,28 +102,4 @@ export async function remove(names: string[], options: RemoteOptions): Promise<v
       );
   }
   if (options.json) printJson({ deleted: schedules.map(({ name }) => name) });
-}
-
-export async function pause(
-  name: string,
-  options: RemoteOptions & { until?: string; note?: string },
-): Promise<void> {
-  const schedule = await (await connect(options)).pause(name, { until: options.until, note: options.note });
-  if (options.json) return printJson(schedule);
-  const { paused, timezone } = schedule;
-  print(
-    `Paused ${name} until ${paused?.until ? when(paused.until, timezone) : `you run: cronce resume ${name}`}`,
-  );
-  if (!paused?.others) return;
-  print('It has several pauses, and stays paused while any of them holds:');
-  for (const each of [paused, ...paused.others]) print(`  ${pauseInWords(each, timezone)}`);
-}
-
-export async function resume(name: string, options: RemoteOptions & { note?: string }): Promise<void> {
-  const client = await connect(options);
-  const { paused } = await client.get(name);
-  const schedule = await client.resume(name, { note: options.note });
-  if (options.json) return printJson(schedule);
-  const next = schedule.nextAt ? when(schedule.nextAt, schedule.timezone) : 'no further occurrence';
-  print(`${paused ? `Resumed ${name}` : `${name} was not paused`}. Next: ${next}`);
 }

@@ -35,6 +35,10 @@ export async function status(options: RemoteOptions): Promise<void> {
   printFacts({
     Schedules: counts(totals.health),
     Records: counts(totals.occurrences),
+    Unresolved:
+      totals.unresolved > 0
+        ? styled('red', `${amount(totals.unresolved)}; see them with: cronce history --unresolved`)
+        : 'none',
     Waiting: totals.waiting > 0 && amount(totals.waiting),
     Overdue: totals.overdue > 0 && amount(totals.overdue),
     Alerts: alerts.channels.join(', ') || 'no channel for all schedules',

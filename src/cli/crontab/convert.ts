@@ -20,9 +20,9 @@ export interface Imported {
   schedule: Record<string, unknown>;
 }
 
-/** Cron lets jobs overlap, and never times one out: this is the longest timeout that there is. */
+/** Cron lets jobs overlap, keeps no list of failures, and never times a job out: this is the longest timeout. */
 export function defaultsFor({ timezone, pool }: ImportSettings): Record<string, unknown> {
-  return { timezone, overlap: 'allow', timeout: '21d', pool };
+  return { timezone, overlap: 'allow', timeout: '21d', recovery: 'next', pool };
 }
 
 /** Makes each job a schedule that behaves as the job did, and remarks on whatever cannot. */

@@ -1,5 +1,20 @@
-import type { Occurrence, RerunAdvice, StepRecord } from '../../model/occurrence.ts';
-import { durationOf, OUTLOOK, roughly, safetyOf, whatHappened } from '../../model/words.ts';
+import {
+  isUnresolved,
+  type Occurrence,
+  type RerunAdvice,
+  type StepRecord,
+  type StretchItem,
+} from '../../model/occurrence.ts';
+import type { Page } from '../../model/page.ts';
+import {
+  durationOf,
+  OUTLOOK,
+  resolutionInWords,
+  roughly,
+  safetyOf,
+  standingOf,
+  whatHappened,
+} from '../../model/words.ts';
 import type { Reruns } from '../../scheduler/control/occurrences.ts';
 import { programName } from '../terminal.ts';
 import { type Cell, print, printFacts, printRows, state, styled } from './print.ts';
@@ -22,6 +37,7 @@ export function printOccurrence(
   { items: reruns = [], advice }: Partial<Reruns> = {},
 ): void {
   const { id, outcome, failure, through, requestedBy, note, steps = [] } = occurrence;
+  const span = `${occurrence.schedule} --since ${occurrence.scheduledFor} --until ${through}`;
   print(...(heading ? [heading] : []), styled('bold', id), state(outcome));
   printFacts({
     'Scheduled for': when(occurrence.scheduledFor, timezone),
@@ -32,17 +48,35 @@ export function printOccurrence(
     'What happened': `${whatHappened(occurrence)}${failure ? ` [${failure.code}]` : ''}`,
     'Will it pass': failure && OUTLOOK[failure.class],
     'Any effect': failure && safetyOf(failure, advice),
+    State: standingOf(occurrence),
     Note: note && `${note.text} (${note.by})`,
-    'Already run': reruns.map((rerun) => `as ${rerun.id} (${rerun.outcome})`).join(', '),
+    [occurrence.for ? 'Other runs for it' : 'Already run']: reruns
+      .map((rerun) => `as ${rerun.id} (${rerun.outcome})`)
+      .join(', '),
     'Run by hand':
       failure &&
       advice &&
       reruns.every((rerun) => rerun.failure) &&
       rerunCommand(occurrence.schedule, advice),
+    'Catch up': through && isUnresolved(occurrence) && `${programName()} catch-up ${span}`,
+    'Or close it': isUnresolved(occurrence) && `${programName()} ack ${through ? span : id}`,
     Output: occurrence.output && `${programName()} logs ${id}`,
   });
   printRows(
     steps.map((step): Cell[] => [step.name, state(step.outcome), took(step), step.failure?.reason ?? '']),
     '    ',
+  );
+}
+
+export function printStretch({ schedule }: Occurrence, { items, nextCursor }: Page<StretchItem>): void {
+  print(
+    `Its ${nextCursor ? 'first ' : ''}occurrences. To run one: ${programName()} run ${schedule} --for ID`,
+  );
+  printRows(
+    items.map(({ id, unresolved, resolution }) => [
+      id,
+      resolution ? resolutionInWords(resolution) : unresolved ? 'unresolved' : '',
+    ]),
+    '  ',
   );
 }

@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import type { Outcome } from '../../model/occurrence.ts';
 import type { Health } from '../../model/schedule.ts';
-import { printable } from '../terminal.ts';
+import { printable, printableLines } from '../terminal.ts';
 
 type Style = 'bold' | 'dim' | 'green' | 'yellow' | 'red' | 'cyan';
 
@@ -57,6 +57,10 @@ export function remark(text: string): void {
 export function printJson(value: unknown): void {
   // JSON escapes the other control characters itself.
   process.stdout.write(`${JSON.stringify(value, undefined, 2).replace(/[\u007f-\u009f]/g, printable)}\n`);
+}
+
+export function printCsv(text: string): void {
+  process.stdout.write(process.stdout.isTTY ? printableLines(text) : text);
 }
 
 /** Aligns every column but the last, which is the place for free text. */

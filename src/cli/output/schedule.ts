@@ -1,5 +1,5 @@
 import { summarize } from '../../actions/parts.ts';
-import { DAY, formatDuration } from '../../model/duration.ts';
+import { DAY, formatDuration, SECOND } from '../../model/duration.ts';
 import {
   type AlertRules,
   listOf,
@@ -7,7 +7,7 @@ import {
   type TimingChange,
   type TimingFields,
 } from '../../model/schedule.ts';
-import { relative, roughly, timingInWords, waitingInWords } from '../../model/words.ts';
+import { amount, relative, roughly, timingInWords, waitingInWords } from '../../model/words.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
 import type { Schedule } from '../../scheduler/definition.ts';
 import { type Surroundings, warningsFor } from '../../scheduler/obstacles.ts';
@@ -58,8 +58,9 @@ export function printTimingChange(timing: TimingChange | undefined, timezone: st
   for (const warning of warnings) print(styled('yellow', `    ${warning}`));
 }
 
-export function pauseInWords({ by, until, note }: PauseView, timezone: string): string {
-  return `by ${by} until ${until ? when(until, timezone) : 'it is resumed'}${note ? `: ${note}` : ''}`;
+export function pauseInWords({ by, since, until, tag, note }: PauseView, timezone: string): string {
+  const from = Date.parse(since) > Date.now() + SECOND ? ` from ${when(since, timezone)}` : '';
+  return `by ${by}${tag ? ` with the tag #${tag}` : ''}${from} until ${until ? when(until, timezone) : 'it is resumed'}${note ? `: ${note}` : ''}`;
 }
 
 export function printSchedule(schedule: ScheduleView, usualDuration: number | undefined): void {
@@ -71,6 +72,10 @@ export function printSchedule(schedule: ScheduleView, usualDuration: number | un
     Action: summarize(schedule.action),
     Paused: paused ? pauseInWords(paused, timezone) : undefined,
     'Also paused': paused?.others?.map((other) => pauseInWords(other, timezone)).join('; '),
+    'Will be paused': schedule.plannedPauses.map((pause) => pauseInWords(pause, timezone)).join('; '),
+    Unresolved:
+      schedule.unresolved > 0 &&
+      styled('red', `${amount(schedule.unresolved)}; see: cronce history ${name} --unresolved`),
     Waiting: schedule.waiting
       ? waitingInWords(schedule.waiting, (instant) => when(instant, timezone))
       : undefined,
@@ -78,6 +83,7 @@ export function printSchedule(schedule: ScheduleView, usualDuration: number | un
     'Last success': lastSuccessAt ? when(lastSuccessAt, timezone) : 'none yet',
     'Usually takes': usualDuration !== undefined && `${roughly(usualDuration)} (timeout ${schedule.timeout})`,
     Alerts: alerts && channelsOf(alerts),
+    Recovery: schedule.recovery,
     Limits: listOf(schedule.limit).join(', '),
     After: listOf(schedule.after).join(', '),
     Tags: tags.join(', '),
@@ -87,8 +93,14 @@ export function printSchedule(schedule: ScheduleView, usualDuration: number | un
 }
 
 /** A webhook's URL is a credential, so only its kind is named. */
-function channelsOf({ webhook, slack, teams, discord, mail, defaults }: AlertRules): string {
-  const hooks = Object.entries({ webhook, Slack: slack, Teams: teams, Discord: discord });
+function channelsOf({ webhook, slack, teams, discord, pagerduty, mail, defaults }: AlertRules): string {
+  const hooks = Object.entries({
+    webhook,
+    Slack: slack,
+    Teams: teams,
+    Discord: discord,
+    PagerDuty: pagerduty,
+  });
   const own = [...hooks.flatMap(([kind, url]) => (url ? `its own ${kind}` : [])), ...listOf(mail)];
   return [...own, ...(defaults === false ? [] : ['the channels for all schedules'])].join(', ') || 'nobody';
 }

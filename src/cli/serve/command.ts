@@ -50,6 +50,11 @@ export function addServeCommand(program: Command): void {
     flag('--alert-slack <url>', "an incoming webhook that takes Slack's format"),
     flag('--alert-teams <url>', 'the webhook of a workflow in Microsoft Teams'),
     flag('--alert-discord <url>', 'a webhook of Discord'),
+    flag('--alert-pagerduty <key>', "the integration key of a service, for PagerDuty's Events API v2"),
+    flag(
+      '--alert-repeat <duration>',
+      'how often to remind of what is unresolved, or false (default: 1d)',
+    ).argParser((text) => text !== 'false' && text),
     flag('--alert-mail <addresses>', 'who is mailed every notice').argParser(list),
     flag('--alert-from <address>', "the sender of mail (default: cronce@ this host's name)"),
     flag('--alert-secret <secret>', 'signs notices to webhooks (default: a generated one)'),

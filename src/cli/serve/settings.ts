@@ -9,6 +9,8 @@ const ALERT_OPTIONS: Record<string, string> = {
   slack: 'alertSlack',
   teams: 'alertTeams',
   discord: 'alertDiscord',
+  pagerduty: 'alertPagerduty',
+  repeat: 'alertRepeat',
   mail: 'alertMail',
   from: 'alertFrom',
   secret: 'alertSecret',

@@ -28,8 +28,12 @@ async function refresh(): Promise<void> {
 
 function show(page: Document): void {
   document.title = page.title;
+  const selection = getSelection();
+  // Text that is being copied stays as it is until the selection ends.
+  const isSelected = (node: Node): boolean =>
+    node instanceof Text && selection?.isCollapsed === false && selection.containsNode(node, true);
   const beforeNodeMorphed = (node: Node): boolean =>
-    !(node instanceof Element && node.matches(':popover-open'));
+    !isSelected(node) && !(node instanceof Element && node.matches(':popover-open'));
   for (const part of document.querySelectorAll('[data-live]')) {
     const fresh = page.getElementById(part.id);
     if (fresh) Idiomorph.morph(part, fresh, { callbacks: { beforeNodeMorphed } });
@@ -85,6 +89,7 @@ if (toggle) void keepFresh();
 for (const form of document.querySelectorAll<HTMLFormElement>('form.filters:not([method])')) {
   form.addEventListener('formdata', ({ formData }) => {
     for (const [name, value] of Array.from(formData)) if (value === '') formData.delete(name);
+    if (!formData.has('since') && !formData.has('until')) formData.delete('zone');
   });
 }
 

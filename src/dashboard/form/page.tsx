@@ -219,7 +219,7 @@ function Form({
             'more',
             'Further fields, as YAML',
             'timeout: 10m\njitter: 30s',
-            'timeout, startWithin, overlap, limit, after, jitter, pool, startAt, endAt, enabled, classify, alerts, retention',
+            'timeout, startWithin, overlap, recovery, limit, after, jitter, pool, startAt, endAt, enabled, classify, alerts, retention',
           )}
         </section>
         <p class="actions">

@@ -1,6 +1,7 @@
 import { parseDocument, stringify } from 'yaml';
 import { parseHeaderLine } from '../../actions/http/header-line.ts';
-import { definitionIn, TIMINGS, withoutDefaults } from '../../model/schedule.ts';
+import { TIMINGS } from '../../model/schedule.ts';
+import { withoutDefaults } from '../../scheduler/defaults.ts';
 import { type FieldError, messageOf, refuseFields } from '../../model/refusal.ts';
 import { flawIn } from '../../model/yaml.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
@@ -38,9 +39,7 @@ export function valuesOf(schedule: ScheduleView): Values {
     timingKind,
     ...(/^\s|\s$|[\r\n]/.test(description ?? '') ? [] : ['description']),
   ];
-  const more = Object.entries(withoutDefaults(definitionIn(schedule))).filter(
-    ([field]) => !inputs.includes(field),
-  );
+  const more = Object.entries(withoutDefaults(schedule)).filter(([field]) => !inputs.includes(field));
   const values = {
     name,
     description: inputs.includes('description') ? description : undefined,

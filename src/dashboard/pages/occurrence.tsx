@@ -1,19 +1,19 @@
-import { stripVTControlCharacters } from 'node:util';
-import { isFinished, type StepRecord } from '../../model/occurrence.ts';
-import { Refusal } from '../../model/refusal.ts';
+import { isFinished, isUnresolved } from '../../model/occurrence.ts';
 import {
-  adviceInWords,
   durationOf,
   latenessOf,
   OUTLOOK,
   roughly,
   safetyOf,
+  standingOf,
   whatHappened,
 } from '../../model/words.ts';
-import { formatIn } from '../../timing/instant.ts';
-import { RunKey } from '../parts/buttons.tsx';
+import { Acknowledge, RecoveryLinks } from '../parts/buttons.tsx';
+import { Field, Hidden } from '../parts/fields.tsx';
 import { Empty, Facts, Layout, type Markup } from '../parts/layout.tsx';
+import { Output, Step } from '../parts/output.tsx';
 import { Badge, toneOf } from '../parts/state.tsx';
+import { stretchSection } from '../parts/stretch.tsx';
 import { Ago, When } from '../parts/time.tsx';
 import { occurrencePath, schedulePath, type PageRequest } from '../page-request.ts';
 
@@ -25,10 +25,13 @@ export async function occurrencePage(request: PageRequest): Promise<Markup> {
   // Its schedule may have been deleted.
   const [schedule, { items: reruns, advice }] = await Promise.all([
     control.schedules.get(occurrence.schedule).catch(() => undefined),
-    control.occurrences.rerunsOf(occurrence),
+    // Each occurrence of a stretch has its own runs, and its own advice.
+    through ? { items: [], advice: undefined } : control.occurrences.rerunsOf(occurrence),
   ]);
   const timezone = schedule?.timezone;
   const [path, finished, duration] = [occurrencePath(id), isFinished(outcome), durationOf(occurrence)];
+  const stretch = through && (await stretchSection(request, occurrence, timezone));
+  const standing = standingOf(occurrence);
 
   return (
     <Layout request={request} title={`${occurrence.schedule} ${outcome}`} live>
@@ -39,13 +42,27 @@ export async function occurrencePage(request: PageRequest): Promise<Markup> {
           </h1>
           {may('operator') && !finished && (
             <form method="post" action={`${path}/cancel`}>
-              <button class="danger">Cancel it</button>
+              <button class="danger" disabled={occurrence.cancelledBy !== undefined && !occurrence.reportBy}>
+                {!occurrence.cancelledBy
+                  ? 'Cancel it'
+                  : occurrence.reportBy
+                    ? 'Close it without its report'
+                    : 'Stopping…'}
+              </button>
             </form>
           )}
-          {may('operator') && finished && schedule && (
-            <a class="button" href={`${path}/run`}>
-              Run for this date…
-            </a>
+          {may('operator') && finished && !through && (
+            <div class="actions">
+              {schedule && (
+                <a class="button" href={`${path}/run`}>
+                  Run for this date…
+                </a>
+              )}
+              {isUnresolved(occurrence) && <Acknowledge id={id} what="this occurrence" />}
+            </div>
+          )}
+          {may('operator') && through && isUnresolved(occurrence) && (
+            <RecoveryLinks filters={{ schedule: occurrence.schedule, since: scheduledFor, until: through }} />
           )}
         </div>
         <section class={`card verdict ${toneOf(outcome)}`}>
@@ -67,6 +84,7 @@ export async function occurrencePage(request: PageRequest): Promise<Markup> {
                     <small>effect {failure.effect}</small>
                   </>
                 ),
+                'Has it been dealt with?': standing && <span id="standing">{standing}</span>,
               }}
             />
           )}
@@ -84,6 +102,11 @@ export async function occurrencePage(request: PageRequest): Promise<Markup> {
                   {occurrence.for && (
                     <small>
                       for <a href={occurrencePath(occurrence.for)}>{occurrence.for}</a>
+                      {occurrence.catchUp && (
+                        <>
+                          , in <a href={`catch-ups/${occurrence.catchUp}`}>a catch-up</a>
+                        </>
+                      )}
                     </small>
                   )}
                 </>
@@ -103,7 +126,7 @@ export async function occurrencePage(request: PageRequest): Promise<Markup> {
                 Object.entries(result)
                   .map(([name, value]) => `${name} ${value}`)
                   .join(', '),
-              'Run by hand':
+              [occurrence.for ? 'Other runs for the same date' : 'Run by hand']:
                 reruns.length > 0 &&
                 reruns.map((rerun) => (
                   <div>
@@ -120,6 +143,7 @@ export async function occurrencePage(request: PageRequest): Promise<Markup> {
             }}
           />
         </section>
+        {stretch}
         {steps
           ? steps.map((step) => <Step step={step} />)
           : startedAt && (
@@ -145,15 +169,16 @@ export async function occurrencePage(request: PageRequest): Promise<Markup> {
           </h2>
           {may('operator') ? (
             <form method="post" action={`${path}/note`} class="filters">
-              <input
-                class="grow"
-                name="note"
-                value={note?.text}
-                required
-                maxlength={1000}
-                aria-label="Note"
-                placeholder="What you found, for whoever looks next"
-              />
+              <Hidden values={{ seen: note?.at }} />
+              <div class="grow">
+                <Field
+                  request={request}
+                  name="note"
+                  label="What you found, for whoever looks next"
+                  value={note?.text}
+                  input={{ required: true, maxlength: 1000 }}
+                />
+              </div>
               <button>Save note</button>
             </form>
           ) : (
@@ -161,81 +186,6 @@ export async function occurrencePage(request: PageRequest): Promise<Markup> {
           )}
         </section>
       )}
-    </Layout>
-  );
-}
-
-function Output({ text }: { text: string }): Markup {
-  // Colours and other control sequences are for terminals.
-  return (
-    <pre class="output" tabindex={0}>
-      <span>{stripVTControlCharacters(text)}</span>
-    </pre>
-  );
-}
-
-function Step({ step }: { step: StepRecord }): Markup {
-  const duration = durationOf(step);
-  return (
-    <section class="card" id={`step-${step.name}`}>
-      <h2>
-        Step {step.name} <Badge state={step.outcome} />{' '}
-        {duration !== undefined && <small>{roughly(duration)}</small>}
-      </h2>
-      {step.failure && (
-        <p>
-          {step.failure.reason} <span class="quiet">(effect {step.failure.effect})</span>
-        </p>
-      )}
-      {step.output && <Output text={step.output} />}
-    </section>
-  );
-}
-
-/** Asks before running an occurrence by hand, and states the risk that the server itself sees. */
-export async function rerunPage(request: PageRequest): Promise<Markup> {
-  const { control } = request;
-  const occurrence = await control.occurrences.get(request.param);
-  const { name, timezone } = await control.schedules.get(occurrence.schedule);
-  const { advice } = await control.occurrences.rerunsOf(occurrence);
-  if (!advice) throw new Refusal('conflict', `${occurrence.id} is still ${occurrence.outcome}`);
-  const { for: original, fromStep, risk, seen } = advice;
-
-  return (
-    <Layout request={request} title={`Run ${name} by hand`}>
-      <form method="post" action={`${schedulePath(name)}/run`} class="card stack narrow">
-        <h1>
-          Run {name} for {formatIn(timezone, Date.parse(occurrence.scheduledFor))} {timezone}?
-        </h1>
-        <p class={`notice ${risk ? 'bad' : 'good'}`}>{adviceInWords(advice)}</p>
-        <p>
-          It runs now
-          {fromStep && (
-            <>
-              , from the step <strong>{fromStep}</strong>
-            </>
-          )}
-          , with the date and the <code>Idempotency-Key</code> of the original.
-          {occurrence.count !== 1 &&
-            ' This record stands for several occurrences, and only the first of them is run.'}
-        </p>
-        <input type="hidden" name="for" value={original} />
-        <input type="hidden" name="fromStep" value={fromStep} />
-        <input type="hidden" name="seen" value={seen} />
-        <RunKey />
-        {risk && (
-          <label class="check">
-            <input type="checkbox" name="force" required autocomplete="off" /> I have checked, and want to run
-            it all the same
-          </label>
-        )}
-        <p class="actions">
-          <button class={risk ? 'danger' : 'primary'}>Run it</button>
-          <a class="button" href={occurrencePath(occurrence.id)}>
-            Go back
-          </a>
-        </p>
-      </form>
     </Layout>
   );
 }

@@ -1,27 +1,23 @@
-import type { Occurrence } from '../../model/occurrence.ts';
 import { HEALTHS } from '../../model/schedule.ts';
-import { amount, listedAt } from '../../model/words.ts';
+import { amount } from '../../model/words.ts';
 import { FORECAST_SAMPLE } from '../../scheduler/control/forecast.ts';
 import type { Status } from '../../scheduler/control/status.ts';
-import type { ScheduleView } from '../../scheduler/control/view.ts';
-import { describeSchedule } from '../../timing/describe.ts';
-import { needingAttention, Trouble } from '../parts/attention.tsx';
-import { RunAndPause } from '../parts/buttons.tsx';
 import { DayAhead } from '../parts/charts.tsx';
-import { Empty, Layout, type Markup, Pager } from '../parts/layout.tsx';
-import { Condition, Strip, STRIP_LENGTH } from '../parts/state.tsx';
-import { Ago } from '../parts/time.tsx';
-import { occurrencePath, schedulePath, type PageRequest, withQuery } from '../page-request.ts';
+import { Hidden, unlessMistaken } from '../parts/fields.tsx';
+import { Empty, Headings, Layout, type Markup, Pager } from '../parts/layout.tsx';
+import { STRIP_LENGTH } from '../parts/state.tsx';
+import { ScheduleRow } from '../parts/schedule-row.tsx';
+import { troubleSections } from '../parts/trouble.tsx';
+import { type PageRequest, withQuery } from '../page-request.ts';
 
 export async function overviewPage(request: PageRequest): Promise<Markup> {
   const { control, query, may } = request;
   const filters = { search: query.search, tag: query.tag, health: query.health };
   const narrowed = Object.values(filters).some(Boolean) || query.cursor !== undefined;
-  const [status, page, tags, attention] = await Promise.all([
+  const [status, page = { items: [], nextCursor: null }, tags] = await Promise.all([
     control.status(),
-    control.schedules.list({ ...filters, cursor: query.cursor }),
+    unlessMistaken(request, () => control.schedules.list({ ...filters, cursor: query.cursor })),
     control.schedules.tags(),
-    narrowed ? [] : needingAttention(request),
   ]);
   const recent = await control.schedules.recent(
     page.items.map(({ name }) => name),
@@ -31,7 +27,8 @@ export async function overviewPage(request: PageRequest): Promise<Markup> {
     !narrowed &&
     status.totals.schedules > 0 &&
     (await control.forecast(Math.min(status.totals.schedules, FORECAST_SAMPLE)));
-  const { unhealthy, degraded } = status.totals.health;
+  const trouble = !narrowed && (await troubleSections(request, status));
+  const { unhealthy } = status.totals.health;
 
   return (
     <Layout
@@ -61,18 +58,7 @@ export async function overviewPage(request: PageRequest): Promise<Markup> {
             </a>
           </p>
         )}
-        {attention.length > 0 && (
-          <section class="card attention" aria-label="Needs attention">
-            {attention.map(([schedule, failure]) => (
-              <Trouble request={request} schedule={schedule} occurrence={failure} />
-            ))}
-            {unhealthy + degraded > attention.length && (
-              <p>
-                <a href={`?health=${unhealthy > 0 ? 'unhealthy' : 'degraded'}`}>See them all</a>
-              </p>
-            )}
-          </section>
-        )}
+        {trouble}
         {forecast && (
           <section class="card">
             <h2>The next 24 hours</h2>
@@ -91,9 +77,7 @@ export async function overviewPage(request: PageRequest): Promise<Markup> {
             aria-label="Search schedules"
             class="grow"
           />
-          {(['tag', 'health'] as const).map(
-            (name) => query[name] && <input type="hidden" name={name} value={query[name]} />,
-          )}
+          <Hidden values={{ tag: query.tag, health: query.health }} />
           <button>Search</button>
         </form>
         <div id="schedules" data-live>
@@ -105,23 +89,20 @@ export async function overviewPage(request: PageRequest): Promise<Markup> {
               <Chip filters={filters} name="tag" value={tag} />
             ))}
           </p>
+          {query.tag && may('operator') && (
+            <form method="post" action={withQuery('resume', { tag: query.tag })} class="filters">
+              <a class="button" href={withQuery('pause', { tag: query.tag })}>
+                Pause all with #{query.tag}…
+              </a>
+              <button>Lift the pause of #{query.tag}</button>
+            </form>
+          )}
           {page.items.length > 0 ? (
             <table class="schedules">
-              <thead>
-                <tr>
-                  {['Schedule', 'State', 'Recent', 'Last', 'Next'].map((heading) => (
-                    <th>{heading}</th>
-                  ))}
-                  {may('operator') && (
-                    <th>
-                      <span class="unseen">Actions</span>
-                    </th>
-                  )}
-                </tr>
-              </thead>
+              <Headings names={['Schedule', 'State', 'Recent', 'Last', 'Next']} actions={may('operator')} />
               <tbody>
                 {page.items.map((schedule, index) => (
-                  <Row request={request} schedule={schedule} recent={recent[index]!} />
+                  <ScheduleRow request={request} schedule={schedule} recent={recent[index]!} />
                 ))}
               </tbody>
             </table>
@@ -152,10 +133,12 @@ export async function overviewPage(request: PageRequest): Promise<Markup> {
   );
 }
 
-function headline({ problems, totals: { schedules, health } }: Status): string {
+function headline({ problems, totals: { schedules, health, unresolved } }: Status): string {
   const troubled = health.unhealthy + health.degraded;
   if (troubled > 0)
     return `${amount(troubled)} of ${amount(schedules, 'schedule')} ${troubled === 1 ? 'needs' : 'need'} attention`;
+  if (unresolved > 0)
+    return `${amount(unresolved, 'occurrence')} ${unresolved === 1 ? 'needs' : 'need'} attention`;
   if (problems.length > 0) return 'cronce needs attention';
   if (schedules === 0) return 'No schedules yet';
   return schedules === 1 ? 'The one schedule is healthy' : `All ${amount(schedules)} schedules are healthy`;
@@ -188,53 +171,6 @@ function Chip({
         </>
       )}
     </a>
-  );
-}
-
-function Row({
-  request,
-  schedule,
-  recent,
-}: {
-  request: PageRequest;
-  schedule: ScheduleView;
-  recent: Occurrence[];
-}): Markup {
-  const { name, timezone, nextAt, lastOccurrence: last } = schedule;
-  return (
-    <tr id={`row-${name}`}>
-      <td class="name">
-        <a href={schedulePath(name)} title={schedule.description}>
-          {name}
-        </a>
-        <small>{describeSchedule(schedule)}</small>
-      </td>
-      <td>
-        <Condition schedule={schedule} />
-      </td>
-      <td>
-        <Strip recent={recent} zone={request.zone} />
-      </td>
-      <td class="figure" data-label="Last">
-        {last ? (
-          <a href={occurrencePath(last.id)}>
-            <Ago at={listedAt(last)} request={request} timezone={timezone} />
-          </a>
-        ) : (
-          'never'
-        )}
-      </td>
-      <td class="figure" data-label="Next">
-        {nextAt ? <Ago at={nextAt} request={request} timezone={timezone} /> : 'none'}
-      </td>
-      {request.may('operator') && (
-        <td>
-          <div class="actions small">
-            <RunAndPause schedule={schedule} />
-          </div>
-        </td>
-      )}
-    </tr>
   );
 }
 

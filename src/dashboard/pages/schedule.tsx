@@ -3,8 +3,9 @@ import { lastFailureOf } from '../../model/health.ts';
 import { summarize } from '../../actions/parts.ts';
 import { visibleTo } from '../../api/visible.ts';
 import { Refusal } from '../../model/refusal.ts';
-import { type Change, definitionIn, listOf } from '../../model/schedule.ts';
+import { definitionIn, listOf } from '../../model/schedule.ts';
 import {
+  amount,
   durationOf,
   latenessOf,
   OUTLOOK,
@@ -12,21 +13,21 @@ import {
   waitingInWords,
   whatHappened,
 } from '../../model/words.ts';
-import { differences } from '../../scheduler/control/difference.ts';
 import type { Schedule } from '../../scheduler/definition.ts';
 import { obstaclesTo } from '../../scheduler/obstacles.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { inZone } from '../../timing/instant.ts';
-import { Delete, RunAndPause } from '../parts/buttons.tsx';
+import { Delete, RecoveryLinks, RunAndPause } from '../parts/buttons.tsx';
+import { Changes, MOST_CHANGES } from '../parts/changes.tsx';
 import { Trend } from '../parts/charts.tsx';
 import { historySection } from '../parts/history.tsx';
 import { Facts, Layout, type Markup } from '../parts/layout.tsx';
+import { Pauses } from '../parts/pauses.tsx';
 import { Condition } from '../parts/state.tsx';
-import { Ago, When } from '../parts/time.tsx';
+import { When } from '../parts/time.tsx';
 import { occurrencePath, schedulePath, type PageRequest, withQuery } from '../page-request.ts';
 
 const PLOTTED = 100;
-const MOST_CHANGES = 10;
 
 export async function schedulePage(request: PageRequest): Promise<Markup | Response> {
   const { control, param: name, caller, may, zone } = request;
@@ -60,7 +61,12 @@ export async function schedulePage(request: PageRequest): Promise<Markup | Respo
             {name} <Condition schedule={schedule} />
           </h1>
           <div class="actions">
-            {may('operator') && <RunAndPause schedule={schedule} />}
+            {may('operator') && <RunAndPause request={request} schedule={schedule} />}
+            {may('operator') && paused && (
+              <a class="button" href={`${schedulePath(name)}/pause`}>
+                Add a pause…
+              </a>
+            )}
             {may('admin') && (
               <>
                 <a class="button" href={`${schedulePath(name)}/edit`}>
@@ -93,18 +99,15 @@ export async function schedulePage(request: PageRequest): Promise<Markup | Respo
             {timingInWords(notable, inZone(timezone)).join(' ')}
           </p>
         )}
-        {(paused ? [paused, ...(paused.others ?? [])] : []).map(({ by, since, until, note }) => (
-          <p class="notice warn">
-            Paused by {by} <Ago at={since} request={request} />
-            {until && (
-              <>
-                , {paused?.others ? 'ending' : 'resuming'}{' '}
-                <Ago at={until} request={request} timezone={timezone} />
-              </>
-            )}
-            {note ? `: ${note}` : '.'}
-          </p>
-        ))}
+        {schedule.unresolved > 0 && (
+          <div class="notice bad heading" id="unresolved">
+            <a href={withQuery(schedulePath(name), { unresolved: 'true' })}>
+              {amount(schedule.unresolved, 'unresolved occurrence')}
+            </a>
+            {may('operator') && <RecoveryLinks filters={{ schedule: name }} />}
+          </div>
+        )}
+        <Pauses request={request} schedule={schedule} />
         <section class="card">
           <Facts
             of={{
@@ -138,7 +141,8 @@ export async function schedulePage(request: PageRequest): Promise<Markup | Respo
                 <>
                   Timeout {schedule.timeout}
                   <small>
-                    starts within {schedule.startWithin} · overlap {schedule.overlap} · pool {schedule.pool}
+                    starts within {schedule.startWithin} · overlap {schedule.overlap} · recovery{' '}
+                    {schedule.recovery} · pool {schedule.pool}
                   </small>
                 </>
               ),
@@ -165,7 +169,12 @@ export async function schedulePage(request: PageRequest): Promise<Markup | Respo
       </section>
       <div class="pair" id="definition" data-live>
         <section class="card">
-          <h2>Changes</h2>
+          <h2>
+            Changes{' '}
+            <small>
+              <a href={withQuery('audit', { schedule: name })}>See the audit</a>
+            </small>
+          </h2>
           <Changes request={request} changes={changes.items} timezone={timezone} />
         </section>
         <section class="card">
@@ -196,45 +205,5 @@ function Needs({ schedule: { limit, after } }: { schedule: Schedule }): Markup {
         </a>
       ))}
     </span>
-  );
-}
-
-function Changes({
-  request,
-  changes,
-  timezone,
-}: {
-  request: PageRequest;
-  changes: Change[];
-  timezone: string;
-}): Markup {
-  const definitions = changes.map(
-    ({ definition }) => definition && visibleTo(request.caller, definition as Schedule),
-  );
-  const shown = (value: unknown): string => JSON.stringify(value) ?? 'not set';
-  return (
-    <ol class="changes">
-      {changes.slice(0, MOST_CHANGES).map(({ type, by, at, note, timing }, index) => {
-        const before = type === 'edited' ? definitions.slice(index + 1).find(Boolean) : undefined;
-        return (
-          <li>
-            <strong>{type}</strong> by {by}{' '}
-            <span class="quiet">
-              <Ago at={at} request={request} />
-            </span>
-            {note && <small>{note}</small>}
-            {type === 'edited' && timing && (
-              <small>{timingInWords(timing, inZone(timezone)).join(' ')}</small>
-            )}
-            {before &&
-              differences(before, definitions[index]).map((change) => (
-                <small>
-                  <code>{change.field}</code> {shown(change.before)} → {shown(change.after)}
-                </small>
-              ))}
-          </li>
-        );
-      })}
-    </ol>
   );
 }

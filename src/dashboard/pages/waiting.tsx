@@ -1,13 +1,12 @@
 import type { LimitView } from '../../model/limit.ts';
-import { Refusal } from '../../model/refusal.ts';
 import { waitsFor } from '../../model/waiting.ts';
 import { amount, limitInWords } from '../../model/words.ts';
 import { occurrencePath, type PageRequest, schedulePath, withQuery } from '../page-request.ts';
-import { Empty, Layout, type Markup, Pager } from '../parts/layout.tsx';
+import { Field } from '../parts/fields.tsx';
+import { Empty, Headings, Layout, type Markup, Pager } from '../parts/layout.tsx';
 import { Ago } from '../parts/time.tsx';
 
-/** `error` is from the form for a limit, whose values are then kept. */
-export async function waitingPage(request: PageRequest, error?: string): Promise<Markup> {
+export async function waitingPage(request: PageRequest): Promise<Markup> {
   const { control, query, may } = request;
   const [waiting, limits, status] = await Promise.all([
     control.occurrences.waiting({ cursor: query.cursor }),
@@ -15,12 +14,9 @@ export async function waitingPage(request: PageRequest, error?: string): Promise
     control.status(),
   ]);
   const edited = limits.items.find(({ name }) => name === query.edit);
-  const values = error
-    ? request.form
-    : { name: edited?.name, concurrent: edited?.concurrent, rate: edited?.rate };
 
   return (
-    <Layout request={request} title="Waiting" section="waiting" live={!error}>
+    <Layout request={request} title="Waiting" section="waiting" live>
       <div id="waiting" data-live>
         <div class="heading">
           <h1>
@@ -88,23 +84,21 @@ export async function waitingPage(request: PageRequest, error?: string): Promise
       {may('admin') && (
         <form method="post" action="waiting" class="card stack" id="limit">
           <h2>Define or change a limit</h2>
-          {error && (
-            <p class="notice bad" role="alert">
-              {error}
-            </p>
-          )}
-          <label>
-            Name
-            <input name="name" value={values.name} required />
-          </label>
-          <label>
-            At once
-            <input name="concurrent" type="number" min={1} value={values.concurrent} />
-          </label>
-          <label>
-            Rate
-            <input name="rate" placeholder="100/s" value={values.rate} />
-          </label>
+          <Field request={request} name="name" label="Name" value={edited?.name} input={{ required: true }} />
+          <Field
+            request={request}
+            name="concurrent"
+            label="At once"
+            value={edited?.concurrent}
+            input={{ type: 'number', min: 1 }}
+          />
+          <Field
+            request={request}
+            name="rate"
+            label="Rate"
+            value={edited?.rate}
+            input={{ placeholder: '100/s' }}
+          />
           <p class="actions">
             <button class="primary">Save</button>
             <button name="delete" value="yes" class="danger">
@@ -117,35 +111,17 @@ export async function waitingPage(request: PageRequest, error?: string): Promise
   );
 }
 
-export async function saveLimit(request: PageRequest): Promise<Markup | Response> {
+export async function saveLimit(request: PageRequest): Promise<Response> {
   const { control, form, caller } = request;
   const name = form.name?.trim() ?? '';
   const limit = {
     concurrent: form.concurrent ? Number(form.concurrent) : undefined,
     rate: form.rate?.trim() || undefined,
   };
-  try {
-    await (form.delete
-      ? control.limits.remove(name, caller.name)
-      : control.limits.put(name, limit, caller.name));
-    return request.goTo('waiting');
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    request.context.status(400);
-    return waitingPage(request, error.message);
-  }
-}
-
-function Headings({ names }: { names: string[] }): Markup {
-  return (
-    <thead>
-      <tr>
-        {names.map((name) => (
-          <th>{name}</th>
-        ))}
-      </tr>
-    </thead>
-  );
+  await (form.delete
+    ? control.limits.remove(name, caller.name)
+    : control.limits.put(name, limit, caller.name));
+  return request.goTo('waiting');
 }
 
 function LimitRow({ limit, editable }: { limit: LimitView; editable: boolean }): Markup {

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Child } from 'hono/jsx';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
-import { schedulePath } from '../page-request.ts';
+import { occurrencePath, type PageRequest, schedulePath, withQuery } from '../page-request.ts';
+import { Field } from './fields.tsx';
 import type { Markup } from './layout.tsx';
 
 interface AskProps {
@@ -39,7 +40,47 @@ export function RunKey(): Markup {
   return <input type="hidden" name="key" value={randomUUID()} />;
 }
 
-export function RunAndPause({ schedule: { name, paused } }: { schedule: ScheduleView }): Markup {
+/** Times are read in the zone that their label names. */
+export function PauseFields({
+  request,
+  form,
+}: {
+  request: Pick<PageRequest, 'form' | 'query' | 'refusal' | 'zone'>;
+  form?: string;
+}): Markup {
+  const zone = request.form.timezone ?? request.zone;
+  return (
+    <>
+      <p>
+        Occurrences are recorded as skipped. They run later only if you ask a catch-up for the paused ones.
+      </p>
+      <Field request={request} form={form} name="note" label="Why" input={{ maxlength: 1000 }} />
+      <Field
+        request={request}
+        form={form}
+        name="from"
+        label={`From (${zone})`}
+        hint="Such as 2027-12-24 18:00, or 2h from now. Empty for now"
+      />
+      <Field
+        request={request}
+        form={form}
+        name="until"
+        label={`Until (${zone})`}
+        hint="Such as 2027-12-27 09:00, or 2h. Empty for until resumed"
+      />
+      <input type="hidden" name="timezone" value={zone} />
+    </>
+  );
+}
+
+export function RunAndPause({
+  request,
+  schedule: { name, paused, unresolved },
+}: {
+  request: PageRequest;
+  schedule: ScheduleView;
+}): Markup {
   const path = schedulePath(name);
   return (
     <>
@@ -53,6 +94,12 @@ export function RunAndPause({ schedule: { name, paused } }: { schedule: Schedule
         <p>
           This is one extra run. It does not move the schedule, or stand in for an occurrence that failed.
         </p>
+        {unresolved > 0 && (
+          <p>
+            To make up for what is unresolved,{' '}
+            <a href={withQuery('catch-up', { schedule: name })}>catch up</a> instead.
+          </p>
+        )}
         <RunKey />
       </Ask>
       {paused ? (
@@ -67,15 +114,7 @@ export function RunAndPause({ schedule: { name, paused } }: { schedule: Schedule
           action={`${path}/pause`}
           confirm="Pause it"
         >
-          <p>Its occurrences are recorded as skipped, and do not run later.</p>
-          <label>
-            Why
-            <input name="note" maxlength={1000} />
-          </label>
-          <label>
-            Until
-            <input name="until" placeholder="2h, or 2027-01-05 09:00; empty for until resumed" />
-          </label>
+          <PauseFields request={{ zone: request.zone, form: {}, query: {} }} form={`pause-${name}-`} />
         </Ask>
       )}
     </>
@@ -94,5 +133,38 @@ export function Delete({ name }: { name: string }): Markup {
     >
       <p>It stops firing. Its history stays until retention ends.</p>
     </Ask>
+  );
+}
+
+export function Acknowledge({ id, what }: { id: string; what: string }): Markup {
+  return (
+    <Ask
+      id={`ack-${id}`}
+      label="Acknowledge"
+      title={`Acknowledge ${what}`}
+      action={`${occurrencePath(id)}/ack`}
+      confirm="Acknowledge it"
+    >
+      <p>It is not run. It stops counting as unresolved, and no catch-up or reminder takes it in.</p>
+      <label>
+        Why
+        <input name="why" maxlength={1000} />
+      </label>
+    </Ask>
+  );
+}
+
+/** Leads to the two ways of dealing with the unresolved occurrences that match. */
+export function RecoveryLinks({ filters }: { filters: Record<string, string | undefined> }): Markup {
+  const { schedule, tag, since, until, zone } = filters;
+  return (
+    <span class="actions">
+      <a class="button primary" href={withQuery('catch-up', { schedule, tag, since, until, zone })}>
+        Catch up…
+      </a>
+      <a class="button" href={withQuery('ack', filters)}>
+        Acknowledge…
+      </a>
+    </span>
   );
 }

@@ -1,15 +1,16 @@
 import { CLASSES, EFFECTS } from '../../model/failure.ts';
-import { toIso } from '../../model/iso.ts';
 import { type Occurrence, OUTCOMES, TRIGGERS } from '../../model/occurrence.ts';
-import { amount, durationOf, occurrences, roughly } from '../../model/words.ts';
-import { formatIn, parseInstant } from '../../timing/instant.ts';
+import { durationOf, occurrences, roughly, standingOf } from '../../model/words.ts';
+import { formatIn } from '../../timing/instant.ts';
 import { occurrencePath, schedulePath, type PageRequest, withQuery } from '../page-request.ts';
-import { Empty, type Markup, Pager } from './layout.tsx';
+import { RecoveryLinks } from './buttons.tsx';
+import { DateFields, datesIn, Field, filtersIn, unlessMistaken } from './fields.tsx';
+import { Empty, Headings, type Markup, Pager } from './layout.tsx';
 import { Badge } from './state.tsx';
 import { Ago } from './time.tsx';
 
 const CHOICES = { outcome: OUTCOMES, class: CLASSES, effect: EFFECTS, trigger: TRIGGERS };
-const FILTERS = [...Object.keys(CHOICES), 'schedule', 'tag', 'since', 'until'];
+const FILTERS = [...Object.keys(CHOICES), 'schedule', 'tag', 'unresolved', 'since', 'until'];
 
 interface HistoryProps {
   request: PageRequest;
@@ -17,24 +18,22 @@ interface HistoryProps {
   path: string;
   /** Set on a schedule's own page. */
   schedule?: { name: string; timezone: string };
-  /** How many records there are with each outcome. */
-  counts?: Record<string, number>;
 }
 
 /** Occurrences, with filters that live in the URL. */
-export async function historySection({ request, path, schedule, counts }: HistoryProps): Promise<Markup> {
-  const { query, zone } = request;
-  const filters = Object.fromEntries(FILTERS.map((name) => [name, query[name]]));
-  const day = (text: string | undefined, edge: 'start' | 'end'): string | undefined =>
-    text && toIso(parseInstant(text, zone, edge));
-  const range = { since: day(query.since, 'start'), until: day(query.until, 'end') };
-  const { items, nextCursor } = await request.control.occurrences.list({
-    ...filters,
-    ...range,
-    schedule: schedule?.name ?? query.schedule,
-    cursor: query.cursor,
-    limit: schedule ? 20 : 50,
-  });
+export async function historySection({ request, path, schedule }: HistoryProps): Promise<Markup> {
+  const { control, query, may } = request;
+  const filters = filtersIn(request, FILTERS);
+  const { zone: _, ...asked } = { ...filters, zone: undefined, schedule: schedule?.name ?? query.schedule };
+  const page = await unlessMistaken(request, () =>
+    control.occurrences.list({
+      ...asked,
+      ...datesIn(request),
+      cursor: query.cursor,
+      limit: schedule ? 20 : 50,
+    }),
+  );
+  const { items = [], nextCursor = null } = page ?? {};
   const filtered = Object.values(filters).some(Boolean);
 
   return (
@@ -42,57 +41,37 @@ export async function historySection({ request, path, schedule, counts }: Histor
       <form class="filters" action={path}>
         {!schedule &&
           ['schedule', 'tag'].map((name) => (
-            <label>
-              {name}
-              <input name={name} value={query[name]} size={name === 'tag' ? 6 : 11} />
-            </label>
+            <Field request={request} name={name} label={name} input={{ size: name === 'tag' ? 6 : 11 }} />
           ))}
         {Object.entries(CHOICES).map(([name, words]) => (
-          <label>
-            {name}
-            <select name={name}>
-              <option value="">any</option>
-              {[...new Set<string>([...words, query[name] ?? words[0]])].map((word) => (
-                <option value={word} selected={query[name] === word}>
-                  {name === 'outcome' && counts?.[word] ? `${word} (${amount(counts[word])})` : word}
-                </option>
-              ))}
-            </select>
-          </label>
+          <Field request={request} name={name} label={name} choices={words} />
         ))}
-        {['since', 'until'].map((name) => (
-          <label>
-            {name}
-            <input type="date" name={name} value={query[name]} />
-          </label>
-        ))}
+        <DateFields request={request} />
+        <label class="check">
+          <input type="checkbox" name="unresolved" value="true" checked={query.unresolved === 'true'} /> Only
+          unresolved
+        </label>
         <button>Filter</button>
         {filtered && <a href={path}>Clear</a>}
       </form>
       <div id="history" data-live>
+        {query.unresolved === 'true' && items.length > 0 && may('operator') && (
+          <p>
+            <RecoveryLinks
+              filters={{ ...filters, schedule: asked.schedule, unresolved: undefined, trigger: undefined }}
+            />
+          </p>
+        )}
         {items.length > 0 ? (
-          <table class="occurrences">
-            <thead>
-              <tr>
-                <th>Outcome</th>
-                {!schedule && <th>Schedule</th>}
-                <th>Scheduled for ({zone})</th>
-                <th>Took</th>
-                <th>Detail</th>
-              </tr>
-            </thead>
-            <tbody>
-              {items.map((occurrence) => (
-                <Row request={request} occurrence={occurrence} schedule={schedule} />
-              ))}
-            </tbody>
-          </table>
+          <HistoryTable request={request} items={items} schedule={schedule} />
         ) : (
-          <Empty>
-            {filtered
-              ? 'No occurrence matches. Clear a filter to see more.'
-              : 'Nothing has been due yet. Each occurrence will appear here, whatever becomes of it.'}
-          </Empty>
+          page && (
+            <Empty>
+              {filtered
+                ? 'No occurrence matches. Clear a filter to see more.'
+                : 'Nothing has been due yet. Each occurrence will appear here, whatever becomes of it.'}
+            </Empty>
+          )
         )}
         <Pager
           first={query.cursor !== undefined && withQuery(path, filters)}
@@ -100,6 +79,31 @@ export async function historySection({ request, path, schedule, counts }: Histor
         />
       </div>
     </>
+  );
+}
+
+export function HistoryTable({
+  request,
+  items,
+  schedule,
+}: Omit<HistoryProps, 'path'> & { items: Occurrence[] }): Markup {
+  return (
+    <table class="occurrences">
+      <Headings
+        names={[
+          'Outcome',
+          ...(schedule ? [] : ['Schedule']),
+          `Scheduled for (${request.zone})`,
+          'Took',
+          'Detail',
+        ]}
+      />
+      <tbody>
+        {items.map((occurrence) => (
+          <Row request={request} occurrence={occurrence} schedule={schedule} />
+        ))}
+      </tbody>
+    </table>
   );
 }
 
@@ -113,6 +117,7 @@ function Row({
   const remarks = [
     failure && `${failure.class}, effect ${failure.effect}`,
     count !== 1 && occurrences(count),
+    standingOf(occurrence),
     requestedBy && `${occurrence.forced ? 'forced' : 'run by hand'} by ${requestedBy}`,
     note && `note: ${note.text}`,
   ].filter(Boolean);

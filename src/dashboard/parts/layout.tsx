@@ -50,14 +50,14 @@ function Brand(): Markup {
 interface LayoutProps {
   request: PageRequest;
   title: string;
-  section?: 'overview' | 'history' | 'waiting';
+  section?: 'overview' | 'history' | 'waiting' | 'audit';
   /** The page keeps itself up to date. */
   live?: boolean;
   children: Child;
 }
 
 export function Layout({
-  request: { base, caller, zone },
+  request: { base, caller, zone, refusal },
   title,
   section,
   live,
@@ -79,8 +79,11 @@ export function Layout({
           <a href="waiting" aria-current={current('waiting')}>
             Waiting
           </a>
+          <a href="audit" aria-current={current('audit')}>
+            Audit
+          </a>
         </nav>
-        {live && (
+        {live && !refusal && (
           <button type="button" id="live" class="plain" title="Pause or resume live updates">
             Live
           </button>
@@ -93,9 +96,21 @@ export function Layout({
         </form>
       </header>
       <p id="stale" class="notice bad" role="alert" hidden />
-      <main>{children}</main>
+      <main>
+        {refusal && (
+          <p class="notice bad" role="alert" id="error">
+            {asSentence(refusal.message)}
+          </p>
+        )}
+        {children}
+      </main>
     </Document>
   );
+}
+
+/** A message may start with a name, whose letter case matters. */
+function asSentence(message: string): string {
+  return `${message.replace(/^[a-z]+[ :]/, (word) => word[0]!.toUpperCase() + word.slice(1))}.`;
 }
 
 export function ErrorPage({
@@ -115,7 +130,9 @@ export function ErrorPage({
       </header>
       <main class="narrow">
         <h1>{title}</h1>
-        <p class="notice bad" id="error">{`${message[0]!.toUpperCase()}${message.slice(1)}.`}</p>
+        <p class="notice bad" id="error">
+          {asSentence(message)}
+        </p>
         <p>
           <a href="./">Go to the schedules</a>
         </p>
@@ -155,5 +172,22 @@ export function Pager({ first, next }: { first: string | false; next: string | f
         </a>
       )}
     </p>
+  );
+}
+
+export function Headings({ names, actions }: { names: string[]; actions?: boolean }): Markup {
+  return (
+    <thead>
+      <tr>
+        {names.map((name) => (
+          <th>{name}</th>
+        ))}
+        {actions && (
+          <th>
+            <span class="unseen">Actions</span>
+          </th>
+        )}
+      </tr>
+    </thead>
   );
 }

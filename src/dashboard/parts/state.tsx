@@ -71,7 +71,7 @@ export function Strip({ recent, zone }: { recent: Occurrence[]; zone: string }):
           class={toneOf(outcome)}
           tabindex={-1}
           aria-hidden="true"
-          title={`${formatIn(zone, Date.parse(scheduledFor))}: ${outcome}${failure ? `, ${failure.reason}` : ''}`}
+          title={`${formatIn(zone, Date.parse(scheduledFor))} ${zone}: ${outcome}${failure ? `, ${failure.reason}` : ''}`}
         >
           {outcome === 'succeeded' ? '' : LOOKS[outcome][1]}
         </a>

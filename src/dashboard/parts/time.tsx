@@ -13,7 +13,7 @@ interface TimeProps {
 /** In the viewer's zone, and in the schedule's too where its clocks show something else. */
 function inBothZones({ at, request: { zone }, timezone = zone }: TimeProps): string[] {
   const [own, theirs] = [zone, timezone].map((name) => formatIn(name, Date.parse(at)));
-  return own === theirs ? [`${own} ${timezone}`] : [`${theirs} ${timezone}`, `${own} your time`];
+  return own === theirs ? [`${own} ${timezone}`] : [`${theirs} ${timezone}`, `${own} ${zone}`];
 }
 
 /** How long ago, or how soon. */

@@ -1,5 +1,6 @@
 import { whyNoCallback } from '../../actions/http/callback.ts';
 import { awaitsCallback, runsCommand } from '../../actions/parts.ts';
+import type { FieldChange } from '../../model/audit.ts';
 import type { Limit } from '../../model/limit.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { type FieldError, Refusal, refuseFields } from '../../model/refusal.ts';
@@ -8,7 +9,7 @@ import { namesInSource } from '../../store/schedules/catalog.ts';
 import { isLive } from '../../store/schedules/load.ts';
 import type { Store } from '../../store/store.ts';
 import type { Schedule } from '../definition.ts';
-import { differences, type FieldChange } from './difference.ts';
+import { differences } from './difference.ts';
 import { applyLimits, type LimitsApplied } from './limits.ts';
 import { revise } from './revise.ts';
 

@@ -1,16 +1,20 @@
 import { LRUCache } from 'lru-cache';
+import type { AuditEntry } from '../../model/audit.ts';
 import { check } from '../../model/check.ts';
 import { SECOND } from '../../model/duration.ts';
+import type { Page } from '../../model/page.ts';
 import { Refusal } from '../../model/refusal.ts';
+import { readAudit } from '../../store/audit/audit.ts';
 import type { Store } from '../../store/store.ts';
 import type { Announcer } from '../announcer.ts';
 import type { Instance } from '../instance.ts';
 import { type ReportReply, takeReport } from './callbacks.ts';
+import { CatchUps } from './catch-ups.ts';
 import { type Forecast, forecast } from './forecast.ts';
 import { Limits } from './limits.ts';
 import { Occurrences } from './occurrences.ts';
 import { type Preview, preview } from './preview.ts';
-import { rewindRequest } from './requests.ts';
+import { auditQuery, rewindRequest, spanIn } from './requests.ts';
 import { type Rewind, rewind } from './rewind.ts';
 import { Schedules } from './schedules.ts';
 import { readStatus, type Status } from './status.ts';
@@ -20,6 +24,7 @@ export class Control {
   readonly store: Store;
   readonly schedules: Schedules;
   readonly occurrences: Occurrences;
+  readonly catchUps: CatchUps;
   readonly limits: Limits;
   readonly #announcer: Announcer;
   readonly #instance: Instance | undefined;
@@ -44,6 +49,7 @@ export class Control {
       instance && (instance.publicUrl ?? null),
     );
     this.occurrences = new Occurrences(store, announcer, instance);
+    this.catchUps = new CatchUps(store, () => instance?.catchUp());
     this.#instance = instance;
   }
 
@@ -90,6 +96,11 @@ export class Control {
     const reply = await takeReport(this.store, this.#announcer, proof, readInput);
     this.#instance?.openGates();
     return reply;
+  }
+
+  async audit(query: unknown): Promise<Page<AuditEntry>> {
+    const { since, until, ...filters } = check(auditQuery, query);
+    return readAudit(this.store, { ...filters, ...spanIn({ since, until }) });
   }
 
   rewind(input: unknown, by: string): Promise<Rewind> {

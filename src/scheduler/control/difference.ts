@@ -1,9 +1,4 @@
-export interface FieldChange {
-  /** A path such as `action.url`. */
-  field: string;
-  before?: unknown;
-  after?: unknown;
-}
+import type { FieldChange } from '../../model/audit.ts';
 
 /** The fields in which two definitions differ. The order of fields, and absent against undefined, do not count. */
 export function differences(before: unknown, after: unknown, field = ''): FieldChange[] {

@@ -23,8 +23,20 @@ export function requireLive(entry: Entry): Entry & StoredSchedule {
   return entry;
 }
 
-export async function requireSchedule(store: Store, name: string): Promise<StoredSchedule> {
-  return requireLive((await loadSchedules(store, [requireName(name)])).entries[0]!);
+/** A schedule, with the last reset at the moment when it was read. */
+export interface CurrentSchedule extends StoredSchedule {
+  resetThrough: number;
+}
+
+export async function requireSchedule(store: Store, name: string): Promise<CurrentSchedule> {
+  const { entries, resetThrough } = await loadSchedules(store, [requireName(name)]);
+  return { ...requireLive(entries[0]!), resetThrough };
+}
+
+/** For a filter, so that a mistyped name does not look like "nothing to do". A deleted schedule is still known. */
+export async function requireKnown(store: Store, name: string | undefined): Promise<void> {
+  if (name !== undefined && !(await loadSchedules(store, [name])).entries[0]!.state)
+    throw noSuchSchedule(name);
 }
 
 /** The record with this id, or the stretch that covers it. */

@@ -6,8 +6,9 @@ import { Refusal, refuseFields } from '../../model/refusal.ts';
 import { writeManualRun } from '../../store/firing/manual.ts';
 import { readRecords } from '../../store/history/records.ts';
 import type { Store } from '../../store/store.ts';
+import { latestAttempt, type Original, riskOfRepeating } from './advice.ts';
 import { requireName, requireSchedule } from './lookup.ts';
-import { findOriginal, latestAttempt, type Original, riskOfRepeating, stepsFrom } from './original.ts';
+import { findOriginal, likelyOriginals } from './original.ts';
 import type { runRequest } from './requests.ts';
 
 export interface RunOptions extends z.output<typeof runRequest> {
@@ -35,7 +36,7 @@ export async function requestRun(store: Store, name: string, options: RunOptions
       throw new Refusal('conflict', `this Idempotency-Key was already used for a different request: ${id}`);
     }
     if (existing) return existing;
-    const risk = original && riskOfRepeating(original, stepsFrom(schedule, fromStep));
+    const risk = original && riskOfRepeating(schedule, original, fromStep);
     if (risk) requireForce(original, risk, options);
 
     const origin = {
@@ -46,7 +47,14 @@ export async function requestRun(store: Store, name: string, options: RunOptions
       fromStep,
       forced: risk ? (true as const) : undefined,
     };
-    const run = { id, keyed: key !== undefined, schedule, origin, reruns: original?.reruns ?? [] };
+    const run = {
+      id,
+      keyed: key !== undefined,
+      schedule,
+      origin,
+      originals: original ? [original.id] : await likelyOriginals(store, schedule),
+      resolves: original?.record?.trigger === 'schedule' ? original.scheduledFor : undefined,
+    };
     const answer = await writeManualRun(store, run).catch(inDoubt(id));
     if (answer === 'overlap')
       throw new Refusal('conflict', `"${name}" is still running or about to run, and its overlap is "skip"`);
@@ -67,7 +75,7 @@ function requireForce(original: Original, risk: string, { force, seen }: RunOpti
       `${risk}; running it again could do the work twice. Use force if that is what you want`,
     );
   if (seen === undefined || seen === latestAttempt(original)) return;
-  const who = original.attempts.at(-1)?.requestedBy ?? 'somebody';
+  const who = original.reruns.at(-1)?.record?.requestedBy ?? 'somebody';
   throw new Refusal(
     'conflict',
     `${who} has run it by hand since you looked, as ${latestAttempt(original)}. Nothing was started; look at that run first`,

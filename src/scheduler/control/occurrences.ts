@@ -1,23 +1,33 @@
 import { check } from '../../model/check.ts';
 import { toIso } from '../../model/iso.ts';
-import { isFinished, type Occurrence, type RerunAdvice } from '../../model/occurrence.ts';
+import { isFinished, type Occurrence, type RerunAdvice, type StretchItem } from '../../model/occurrence.ts';
 import type { Page } from '../../model/page.ts';
-import { Refusal } from '../../model/refusal.ts';
+import { Refusal, refuseFields } from '../../model/refusal.ts';
 import type { Waiting } from '../../model/waiting.ts';
 import { readCallback } from '../../store/firing/callbacks.ts';
-import { cancelOccurrence } from '../../store/firing/manual.ts';
+import { cancelOccurrence, readCancel } from '../../store/firing/manual.ts';
 import { readHistory } from '../../store/history/history.ts';
-import { readRecords, readReruns, writeNote } from '../../store/history/records.ts';
+import { readReruns, writeNote } from '../../store/history/records.ts';
+import { badCursor, scanPage } from '../../store/redis/range.ts';
 import { isLive, loadSchedules } from '../../store/schedules/load.ts';
 import type { Store } from '../../store/store.ts';
 import { listWaiting, readWaits } from '../../store/waiting/waiting.ts';
-import { parseInstant } from '../../timing/instant.ts';
 import type { Announcer } from '../announcer.ts';
 import type { Instance } from '../instance.ts';
+import { acknowledge, acknowledgeAll, type Acknowledgement, stretchesOf } from './acknowledge.ts';
+import { adviceOn } from './advice.ts';
 import { requireRecord } from './lookup.ts';
 import { requestRun } from './manual-run.ts';
-import { adviseRerun } from './original.ts';
-import { noteRequest, occurrenceQuery, pageQuery, runRequest } from './requests.ts';
+import { findOriginal } from './original.ts';
+import {
+  ackAllRequest,
+  ackRequest,
+  noteRequest,
+  occurrenceQuery,
+  pageQuery,
+  runRequest,
+  spanIn,
+} from './requests.ts';
 
 /** The manual runs that stood in for an occurrence, or for the one that it stood in for. */
 export interface Reruns extends Page<Occurrence> {
@@ -40,19 +50,32 @@ export class Occurrences {
 
   list(query: unknown): Promise<Page<Occurrence>> {
     const { since, until, ...filters } = check(occurrenceQuery, query);
-    return readHistory(this.#store, {
-      ...filters,
-      since: since === undefined ? undefined : parseInstant(since, 'UTC'),
-      until: until === undefined ? undefined : parseInstant(until, 'UTC', 'end'),
-    });
+    return readHistory(this.#store, { ...filters, ...spanIn({ since, until }) });
   }
 
   async get(id: string): Promise<Occurrence> {
     const { occurrence } = await requireRecord(this.#store, id);
     if (occurrence.outcome === 'pending')
       return { ...occurrence, waiting: (await readWaits(this.#store, [id]))[0]?.waiting };
-    const callback = occurrence.outcome === 'running' ? await readCallback(this.#store, id) : undefined;
-    return callback ? { ...occurrence, reportBy: toIso(callback.deadline) } : occurrence;
+    if (occurrence.outcome !== 'running') return occurrence;
+    const callback = await readCallback(this.#store, id);
+    const cancelledBy = callback?.cancelledBy ?? (await readCancel(this.#store, occurrence.instance!, id));
+    return { ...occurrence, reportBy: callback && toIso(callback.deadline), cancelledBy };
+  }
+
+  /** The occurrences that a record stands for, oldest first. */
+  async stretch(id: string, query: unknown): Promise<Page<StretchItem>> {
+    const page = check(pageQuery, query);
+    const { occurrence } = await requireRecord(this.#store, id);
+    if (occurrence.trigger === 'manual')
+      throw new Refusal('not_found', `${id} is a manual run, not a stretch`);
+    const stretches = await stretchesOf(this.#store, occurrence.schedule);
+    return scanPage(page, async (after, count) => {
+      const from = after === undefined ? 0 : Date.parse(after) + 1;
+      if (Number.isNaN(from)) throw badCursor();
+      const items = await stretches.items(occurrence, { from, through: Infinity }, count);
+      return items.map((item) => [item.scheduledFor, item]);
+    });
   }
 
   waiting(query: unknown): Promise<Page<Waiting>> {
@@ -66,15 +89,13 @@ export class Occurrences {
 
   async rerunsOf(occurrence: Occurrence): Promise<Reruns> {
     const { id, schedule: name, for: original = id } = occurrence;
-    const ids = (await readReruns(this.#store, name, original)).filter((rerun) => rerun !== id);
-    const items = (await readRecords(this.#store, ids)).flatMap((record) => record?.occurrence ?? []);
-    const [schedule] = (await loadSchedules(this.#store, [name])).entries;
-    const canRun = isLive(schedule) && isFinished(occurrence.outcome);
-    return {
-      items,
-      nextCursor: null,
-      advice: canRun ? await adviseRerun(this.#store, schedule, occurrence) : undefined,
-    };
+    const { entries, resetThrough } = await loadSchedules(this.#store, [name]);
+    const [reruns = []] = await readReruns(this.#store, [original]);
+    const items = reruns.flatMap(({ record }) => (record?.for && record.id !== id ? record : []));
+    const [entry] = entries;
+    const schedule = isLive(entry) && isFinished(occurrence.outcome) && { ...entry, resetThrough };
+    const advice = schedule ? adviceOn(schedule, await findOriginal(this.#store, schedule, id)) : undefined;
+    return { items, nextCursor: null, advice };
   }
 
   async run(name: string, input: unknown, asker: { by: string; key?: string }): Promise<Occurrence> {
@@ -94,8 +115,27 @@ export class Occurrences {
   }
 
   async note(id: string, input: unknown, by: string): Promise<Occurrence> {
-    const { note: text } = check(noteRequest, input);
-    await writeNote(this.#store, (await this.get(id)).id, { text, by, at: toIso(this.#store.clock.now()) });
+    const { note: text, seen } = check(noteRequest, input);
+    for (;;) {
+      const { occurrence } = await requireRecord(this.#store, id);
+      const { note: old } = occurrence;
+      if (occurrence.failure?.code === 'corrupt')
+        throw new Refusal('conflict', `the record of ${id} cannot be read`);
+      if (old && seen !== undefined && seen !== old.at && old.text !== text) {
+        const message = `${old.by} has written a note since you looked: "${old.text}". Save again to replace it`;
+        throw refuseFields([{ field: 'note', message }], 'conflict');
+      }
+      if (await writeNote(this.#store, occurrence, { text, by, at: toIso(this.#store.clock.now()) }))
+        return this.get(id);
+    }
+  }
+
+  async ack(id: string, input: unknown, by: string): Promise<Occurrence> {
+    await acknowledge(this.#store, id, { ...check(ackRequest, input), by });
     return this.get(id);
+  }
+
+  ackAll(input: unknown, by: string): Promise<Acknowledgement> {
+    return acknowledgeAll(this.#store, check(ackAllRequest, input), by);
   }
 }

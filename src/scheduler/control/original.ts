@@ -1,33 +1,18 @@
-import type { Action } from '../../actions/kinds.ts';
-import { suggest } from '../../model/check.ts';
-import type { Failure } from '../../model/failure.ts';
 import { instantOf, isOccurrenceId, scheduledId, scheduleOf } from '../../model/occurrence-id.ts';
-import { isFinished, mayHaveRun, type Occurrence, type RerunAdvice } from '../../model/occurrence.ts';
+import { isFinished, mayHaveRun } from '../../model/occurrence.ts';
 import { inField, Refusal, refuseFields } from '../../model/refusal.ts';
 import type { Definition } from '../../model/schedule.ts';
 import type { StoredSchedule } from '../../store/format/schedule.ts';
-import { readHistory, recordsAfter } from '../../store/history/history.ts';
-import { findRecord, readRecords, readReruns } from '../../store/history/records.ts';
+import { readHistory } from '../../store/history/history.ts';
+import { findRecord, readReruns } from '../../store/history/records.ts';
 import type { Store } from '../../store/store.ts';
 import { formatIn, isDateOnly, parseInstant } from '../../timing/instant.ts';
+import { stretchOf } from '../../timing/stretch.ts';
 import { nextInstants, timingOf } from '../../timing/timing.ts';
-import { riskAcrossEdit } from './periods.ts';
-
-/** In records. Nobody means a run for an occurrence that is further back than this. */
-const LOOK_AHEAD = 1000;
-
-/** The occurrence that a manual run stands in for. */
-export interface Original {
-  id: string;
-  scheduledFor: number;
-  /** Its record or the stretch that covers it, then those of earlier runs for it. Undefined where one is gone. */
-  attempts: (Occurrence | undefined)[];
-  reruns: string[];
-  /** Why another occurrence may do the same period's work, if one may. */
-  acrossEdit?: string;
-  /** Why a run with no `for` may have done its work, if one may. */
-  plainRun?: string;
-}
+import { timingOfRow } from '../already-ran.ts';
+import type { Original } from './advice.ts';
+import { othersAcrossEdit } from './periods.ts';
+import { ALL_TIME, Stretches } from './stretches.ts';
 
 /** `reference` is an id, an instant or a date. A run for a run stands in for the first one's original,
  * whose `knownInstant` it remembers even after that record is trimmed. */
@@ -37,7 +22,6 @@ export async function findOriginal(
   reference: string,
   knownInstant?: number,
 ): Promise<Original> {
-  const { name } = row.definition;
   const text = reference.trim();
   const id =
     !text.includes('@') && isDateOnly(text)
@@ -55,85 +39,40 @@ export async function findOriginal(
       `${formatIn(timezone, scheduledFor)} in the schedule's zone, ${timezone}, is not past and recorded yet; the schedule may still fire it`,
     );
   }
-  const reruns = await readReruns(store, name, id);
-  const later = (await readRecords(store, reruns)).map((rerun) => rerun?.occurrence);
-  const acrossEdit = await riskAcrossEdit(store, { row, state }, scheduledFor, record?.occurrence);
-  const isLast = record?.occurrence.trigger === 'schedule' && record.at === scheduledFor;
-  const plainRun = isLast ? await riskOfPlainRun(store, name, scheduledFor) : undefined;
-  return { id, scheduledFor, attempts: [record?.occurrence, ...later], reruns, acrossEdit, plainRun };
+  const span = { from: scheduledFor, through: scheduledFor };
+  // A time between two of a stretch's instants is no occurrence, so nothing is known of it.
+  const isBetween =
+    record?.occurrence.through &&
+    (await new Stretches(store, row).instants(record.occurrence, span, 1)).length === 0;
+  const [[reruns = []], others] = await Promise.all([
+    readReruns(store, [id]),
+    othersAcrossEdit(store, { row, state }),
+  ]);
+  return { id, scheduledFor, record: isBetween ? undefined : record?.occurrence, reruns, others };
 }
 
-/** A run with no `for` may have been meant for the last scheduled occurrence before it that went wrong. */
-async function riskOfPlainRun(store: Store, name: string, instant: number): Promise<string | undefined> {
-  for (const { occurrence } of await recordsAfter(store, name, instant, LOOK_AHEAD)) {
-    const { id, trigger, failure } = occurrence;
-    if (trigger === 'schedule' && failure && occurrence.outcome !== 'skipped') return undefined;
-    if (trigger === 'manual' && occurrence.for === undefined && mayHaveRun(occurrence))
-      return `${id} was run by hand after it, and may have done its work`;
-  }
-  return undefined;
-}
-
-/** Goes on from the step at which the occurrence failed, if its schedule still has that step. */
-export async function adviseRerun(
-  store: Store,
-  schedule: StoredSchedule,
-  { id, steps = [], fromStep: resumedAt }: Occurrence,
-): Promise<RerunAdvice> {
-  const original = await findOriginal(store, schedule, id);
-  const failed = steps.find((step) => step.failure);
-  const resumable = failed && (failed !== steps[0] || resumedAt) && stepNames(schedule).includes(failed.name);
-  const fromStep = resumable ? failed.name : undefined;
-  const risk = riskOfRepeating(original, stepsFrom(schedule, fromStep));
-  return { for: original.id, fromStep, risk, seen: latestAttempt(original) };
-}
-
-export function latestAttempt({ id, reruns }: Original): string {
-  return reruns.at(-1) ?? id;
-}
-
-function stepNames({ row }: StoredSchedule): string[] {
-  const action = row.definition.action as Action;
-  return action.type === 'steps' ? action.steps.map((step) => step.name) : [];
-}
-
-/** The names of the steps that a run from one of them would take. */
-export function stepsFrom(schedule: StoredSchedule, fromStep: string | undefined): string[] | undefined {
-  if (fromStep === undefined) return undefined;
-  const names = stepNames(schedule);
-  if (names.includes(fromStep)) return names.slice(names.indexOf(fromStep));
-  const message =
-    names.length > 0 ? `there is no such step; ${suggest(fromStep, names)}` : 'this action has no steps';
-  throw refuseFields([{ field: 'fromStep', message }]);
-}
-
-/** Nothing only if every attempt so far provably had no effect: at all, or in `steps` if only those are to run. */
-export function riskOfRepeating(
-  { id, attempts, acrossEdit, plainRun }: Original,
-  steps?: string[],
-): string | undefined {
-  const unknown = `there is no record of ${id}, or of a run for it, so it may have taken effect`;
-  return (
-    attempts.map((attempt) => (attempt ? riskOf(attempt, steps) : unknown)).findLast(Boolean) ??
-    acrossEdit ??
-    plainRun
+/** The ids that a run with no `for` may be meant for: the last unresolved occurrence, and the latest if it is not done. */
+export async function likelyOriginals(store: Store, schedule: StoredSchedule): Promise<string[]> {
+  const { name } = schedule.row.definition;
+  const [owed] = (await readHistory(store, { schedule: name, unresolved: true, limit: 1 })).items;
+  const instants = [
+    owed && (await new Stretches(store, schedule.row).lastOutstanding(owed, ALL_TIME)),
+    await latestIfNotDone(store, schedule),
+  ];
+  const ids = [...new Set(instants)].flatMap((instant) => (instant ? scheduledId(name, instant) : []));
+  const reruns = await readReruns(store, ids);
+  // One that needs force already gains nothing from a longer list.
+  return ids.filter((_, index) =>
+    reruns[index]!.every(({ record }) => record && !(isFinished(record.outcome) && mayHaveRun(record))),
   );
 }
 
-function riskOf(attempt: Occurrence, steps: string[] | undefined): string | undefined {
-  const { id, outcome } = attempt;
-  if (!isFinished(outcome)) return `${id} is still ${outcome}`;
-  if (attempt.failure?.code === 'already_ran' && outcome === 'skipped') return attempt.failure.reason;
-  // A step that has been renamed since cannot be vouched for.
-  const repeated = steps?.map((name) => attempt.steps?.find((step) => step.name === name));
-  const before = attempt.fromStep && steps ? steps.indexOf(attempt.fromStep) : 0;
-  if (!repeated?.slice(Math.max(before, 0)).every(Boolean)) return effectOf(id, attempt);
-  return repeated.map((step) => step && effectOf(`the step "${step.name}" of ${id}`, step)).find(Boolean);
-}
-
-function effectOf(what: string, { failure }: { failure?: Failure }): string | undefined {
-  if (!failure) return `${what} succeeded`;
-  return failure.effect === 'possible' ? `${what} may have taken effect (${failure.reason})` : undefined;
+async function latestIfNotDone(store: Store, { row, state }: StoredSchedule): Promise<number | undefined> {
+  const now = store.clock.now();
+  if (state.cursor && state.cursor.at <= now) return stretchOf(timingOfRow(row), state.cursor, now).through;
+  const record =
+    state.highest > 0 ? await findRecord(store, scheduledId(row.definition.name, state.highest)) : undefined;
+  return record && record.occurrence.outcome !== 'succeeded' ? state.highest : undefined;
 }
 
 function idFor(definition: Definition, reference: string): string {

@@ -111,18 +111,26 @@ function ownPeriod({ revision, definition }: ScheduleRow): EarlierPeriod {
   return { revision, period: periodOf(definition), timezone: definition.timezone };
 }
 
+/** What `riskAcrossEdit` needs of a schedule's history. */
+export async function othersAcrossEdit(store: Store, { row }: StoredSchedule): Promise<Occurrence[]> {
+  if (!row.earlierPeriods?.some(({ period }) => period)) return [];
+  const [records = []] = await latestRecords(store, [row.definition.name], RECENT.most);
+  return records.map(({ occurrence }) => occurrence);
+}
+
 /** Why a run for an instant could repeat what another timing does for the same period. `original` is its record. */
-export async function riskAcrossEdit(
-  store: Store,
+export function riskAcrossEdit(
   { row, state }: StoredSchedule,
   instant: number,
   original: Occurrence | undefined,
-): Promise<string | undefined> {
-  const { definition, earlierPeriods } = row;
+  records: Occurrence[],
+): string | undefined {
+  const { earlierPeriods } = row;
   if (!earlierPeriods || original?.trigger !== 'schedule') return undefined;
   const timingAt = (revision: number): EarlierPeriod =>
     earlierPeriods.find((earlier) => earlier.revision >= revision) ?? ownPeriod(row);
   const own = timingAt(original.revision);
+  if (!own.period) return undefined;
   /** The period that the instant shares with any of a revision's instants, each in its own timing's zone. */
   const sharedWith = (revision: number, from: number, through: number): Period | undefined => {
     const other = timingAt(revision);
@@ -136,9 +144,6 @@ export async function riskAcrossEdit(
   const next = state.cursor?.at;
   const coming = next && !alreadyRanOn(row, next) && sharedWith(row.revision, next, next);
   if (coming) return `the schedule has been retimed, and will fire for the same ${coming} at ${toIso(next)}`;
-  const records = (await latestRecords(store, [definition.name], RECENT.most))[0]!.map(
-    ({ occurrence }) => occurrence,
-  );
   for (const other of records.filter(didWork)) {
     const from = Date.parse(other.scheduledFor);
     if (from === instant || other.id === original.id) continue;

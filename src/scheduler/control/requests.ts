@@ -1,11 +1,14 @@
 import { z } from 'zod';
+import { AUDIT_TYPES } from '../../model/audit.ts';
 import { CLASSES, EFFECTS } from '../../model/failure.ts';
 import { name, shortText, tag, word } from '../../model/fields.ts';
 import { limitsSchema } from '../../model/limit.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { OUTCOMES, TRIGGERS } from '../../model/occurrence.ts';
+import { refuseFields } from '../../model/refusal.ts';
 import { HEALTHS } from '../../model/schedule.ts';
 import { ROLES } from '../../model/token.ts';
+import { parseInstant } from '../../timing/instant.ts';
 import { cronField, instantField, scheduleListSchema, timezoneField } from '../definition.ts';
 
 /** A number, which a URL's query gives as text. */
@@ -23,6 +26,22 @@ function anyOf<const Words extends readonly [string, ...string[]]>(
     (value) => (typeof value === 'string' ? value.split(',') : value),
     z.array(word(words)),
   ) as never;
+}
+
+/** True or false, which a URL's query gives as text. */
+const yesOrNo = z.preprocess(
+  (value) => (typeof value === 'string' && /^(true|false)$/i.test(value) ? /^t/i.test(value) : value),
+  z.boolean(),
+) as z.ZodType<boolean, boolean>;
+
+const spanFields = { since: instantField.optional(), until: instantField.optional() };
+
+/** A date alone takes in all of that day, in UTC. */
+export function spanIn(texts: { since?: string; until?: string }): { since?: number; until?: number } {
+  const since = texts.since === undefined ? undefined : parseInstant(texts.since, 'UTC');
+  const until = texts.until === undefined ? undefined : parseInstant(texts.until, 'UTC', 'end');
+  if (since && until && until < since) throw refuseFields([{ field: 'until', message: 'is before "since"' }]);
+  return { since, until };
 }
 
 export const sourceField = z
@@ -54,8 +73,36 @@ export const occurrenceQuery = pageQuery.extend({
   class: anyOf(CLASSES).optional(),
   effect: word(EFFECTS).optional(),
   trigger: word(TRIGGERS).optional(),
-  since: instantField.optional(),
-  until: instantField.optional(),
+  unresolved: yesOrNo.optional().describe('Only what a person still has to deal with'),
+  ...spanFields,
+});
+
+export const auditQuery = pageQuery.extend({
+  schedule: name.optional(),
+  by: shortText.optional(),
+  type: anyOf(AUDIT_TYPES).optional(),
+  ...spanFields,
+});
+
+export const ackRequest = z.strictObject({ note: shortText.optional() });
+
+export const ackAllRequest = occurrenceQuery
+  .pick({ schedule: true, tag: true, outcome: true, class: true, effect: true, since: true, until: true })
+  .extend({
+    ...ackRequest.shape,
+    seen: instantField.optional().describe('From a dry run: what has gone wrong since then stays unresolved'),
+    dryRun: z.boolean().default(false),
+  })
+  .refine(({ schedule, tag: own, until, seen, dryRun }) => dryRun || (schedule ?? own ?? until ?? seen), {
+    error: 'give a schedule, a tag or "until"; or make a dry run, and send its "seen"',
+  });
+
+export const catchUpRequest = z.strictObject({
+  schedule: name.optional(),
+  tag: tag.optional(),
+  ...spanFields,
+  paused: z.boolean().default(false).describe('Also runs the occurrences that a pause skipped'),
+  dryRun: z.boolean().default(false),
 });
 
 export const previewQuery = z.strictObject({
@@ -79,11 +126,20 @@ export const applyRequest = z
   });
 
 export const pauseRequest = z.strictObject({
-  until: shortText.optional().describe('An instant, or a duration from now such as 2h'),
+  from: shortText.optional().describe('An instant, or a duration from now. The default is now'),
+  until: shortText.optional().describe('An instant, or a duration from its start such as 2h'),
+  timezone: timezoneField
+    .optional()
+    .describe("Of instants with no offset. The default is the schedule's, or UTC for a tag"),
   note: shortText.optional(),
 });
 
-export const resumeRequest = pauseRequest.pick({ note: true });
+export const resumeRequest = pauseRequest.pick({ note: true }).extend({
+  planned: z
+    .boolean()
+    .optional()
+    .describe('Whether to call off pauses that have yet to begin. By default only if none holds now'),
+});
 
 export const runRequest = z.strictObject({
   for: shortText.optional().describe("An earlier occurrence's id, an instant, or a date with one occurrence"),
@@ -97,7 +153,12 @@ export const runRequest = z.strictObject({
 
 export const rewindRequest = z.strictObject({ dryRun: z.boolean().default(false) });
 
-export const noteRequest = z.strictObject({ note: shortText.min(1) });
+export const noteRequest = z.strictObject({
+  note: shortText.min(1),
+  seen: shortText
+    .nullish()
+    .describe('The time of the note that you read, or null for none. Any other is not replaced'),
+});
 
 export const tokenRequest = z.strictObject({ name, role: word(ROLES) });
 
@@ -106,5 +167,9 @@ export type ScheduleQuery = z.input<typeof scheduleQuery>;
 export type OccurrenceQuery = z.input<typeof occurrenceQuery>;
 export type PreviewQuery = z.input<typeof previewQuery>;
 export type PauseRequest = z.input<typeof pauseRequest>;
+export type ResumeRequest = z.input<typeof resumeRequest>;
+export type AckAllRequest = z.input<typeof ackAllRequest>;
+export type CatchUpRequest = z.input<typeof catchUpRequest>;
+export type AuditQuery = z.input<typeof auditQuery>;
 export type RunRequest = z.input<typeof runRequest>;
 export type TokenRequest = z.input<typeof tokenRequest>;

@@ -1,13 +1,16 @@
+import type { FieldChange } from '../../model/audit.ts';
 import { toIso } from '../../model/iso.ts';
 import type { Limit } from '../../model/limit.ts';
 import { Refusal } from '../../model/refusal.ts';
 import type { Change, Definition, Pause, TimingChange } from '../../model/schedule.ts';
+import { type EncodedEntry, entryFor, entryOn } from '../../store/format/audit.ts';
 import type { ScheduleRow, StoredSchedule } from '../../store/format/schedule.ts';
 import { type Entry, isLive, loadSchedules } from '../../store/schedules/load.ts';
 import { type LimitChange, type Put, putSchedules } from '../../store/schedules/put.ts';
 import type { Store } from '../../store/store.ts';
 import { encodeLimit, type StoredLimit } from '../../store/waiting/limits.ts';
 import { timingKey, timingOf } from '../../timing/timing.ts';
+import { differences } from './difference.ts';
 import { type Changes, checkLinks } from './links.ts';
 import { recentRecords } from './periods.ts';
 import { type EditMoment, REACH, retime } from './retime.ts';
@@ -20,6 +23,8 @@ export class Draft {
   /** Those of the puts whose cursor has yet to be worked out. */
   readonly toRetime: Put[] = [];
   readonly limits: LimitChange[] = [];
+  /** For the audit. */
+  readonly entries: EncodedEntry[] = [];
   readonly now: number;
   readonly #by: string;
 
@@ -61,10 +66,16 @@ export class Draft {
   ): void {
     const line = encodeLimit({ concurrent, rate, source, updatedAt: toIso(this.now), updatedBy: this.#by });
     this.limits.push({ name, was: stored?.line ?? '', line });
+    const changes = differences(
+      { concurrent: stored?.view.concurrent, rate: stored?.view.rate },
+      { concurrent, rate },
+    );
+    this.entries.push(entryFor(name, 'limit_set', this.#by, { changes }));
   }
 
   removeLimit({ view: { name }, line }: StoredLimit): void {
     this.limits.push({ name, was: line });
+    this.entries.push(entryFor(name, 'limit_deleted', this.#by));
   }
 
   add(before: Entry, row: ScheduleRow, type: Change['type'], details?: Partial<Change>): Put {
@@ -74,8 +85,18 @@ export class Draft {
       change: { type, revision: row.revision, by: this.#by, at: toIso(this.now), ...details },
     };
     this.puts.push(put);
+    const { definition, from: since, until, tag, note } = details ?? {};
+    const changes = definition && before.row && harmlessChanges(before.row.definition, definition);
+    this.entries.push(entryOn(before.name, type, this.#by, { changes, since, until, tag, note }));
     return put;
   }
+}
+
+/** An action or an alert channel may hold a credential anywhere, so of those only the fields are named. */
+function harmlessChanges(before: Definition, after: Definition): FieldChange[] {
+  return differences(before, after).map((change) =>
+    /^(action|alerts)\b/.test(change.field) ? { field: change.field } : change,
+  );
 }
 
 export interface Revision<Result> {
@@ -106,7 +127,11 @@ export async function revise<Result>(
       whyMissed: ({ definition }) => `no instance serving the pool "${definition.pool}" claimed it in time`,
     });
     if (dryRun || puts.length + limits.length === 0) return { result, timings };
-    const answer = await putSchedules(store, puts, { links, validThrough: snapshot.now + REACH });
+    const answer = await putSchedules(store, puts, {
+      links,
+      validThrough: snapshot.now + REACH,
+      entries: draft.entries,
+    });
     if (answer === 'written') return { result, timings };
   }
   throw new Refusal(

@@ -97,7 +97,9 @@ function rewindSchedule(
     updatedAt: Math.min(row.updatedAt, now),
     deletedAt: row.deletedAt && Math.min(row.deletedAt, now),
     retimed: row.retimed && { ...row.retimed, after: Math.min(row.retimed.after, now) },
-    pauses: row.pauses?.map((pause) => ({ ...pause, since: Math.min(pause.since, now) })),
+    pauses: row.pauses?.map((pause) =>
+      pause.planned ? pause : { ...pause, since: Math.min(pause.since, now) },
+    ),
     passedEarly: passedEarly.length > 0 ? passedEarly : undefined,
   };
   // A stretch that began in the real past is recorded again, as far as it has really got.

@@ -1,29 +1,29 @@
 import type { Action } from '../../actions/kinds.ts';
 import { check } from '../../model/check.ts';
-import { isDuration, parseDuration } from '../../model/duration.ts';
+import { tag as tagField } from '../../model/fields.ts';
 import { toIso } from '../../model/iso.ts';
 import type { Occurrence } from '../../model/occurrence.ts';
 import type { Page } from '../../model/page.ts';
 import { inField, Refusal } from '../../model/refusal.ts';
-import { type Change, DEFAULT_SOURCE, type Pause, pauseAt } from '../../model/schedule.ts';
+import { type Change, DEFAULT_SOURCE, type Pause } from '../../model/schedule.ts';
 import type { StoredSchedule } from '../../store/format/schedule.ts';
-import { readCatalog, readTags } from '../../store/schedules/catalog.ts';
+import { namesWithTerm, readCatalog, readTags } from '../../store/schedules/catalog.ts';
 import { readChanges } from '../../store/schedules/changes.ts';
 import { isLive, type Entry } from '../../store/schedules/load.ts';
 import { latestRecords } from '../../store/history/records.ts';
 import type { Store } from '../../store/store.ts';
 import { readUpcoming } from '../../store/schedules/upcoming.ts';
-import { LAST_INSTANT, parseInstant } from '../../timing/instant.ts';
 import { jitterOf } from '../../timing/jitter.ts';
 import { type Schedule, scheduleSchema } from '../definition.ts';
 import { type ApplyResult, applySchedules, type Author, requireAllowed } from './apply.ts';
 import { differences } from './difference.ts';
 import { noSuchSchedule, requireLive, requireName, requireSchedule } from './lookup.ts';
+import { addPause, liftPauses, pauseFor } from './pauses.ts';
 import { applyRequest, pageQuery, pauseRequest, resumeRequest, scheduleQuery } from './requests.ts';
-import { revise } from './revise.ts';
+import { type Draft, revise } from './revise.ts';
 import { nextToRun, type ScheduleView, viewsOf } from './view.ts';
 
-const MOST_PAUSES = 100;
+const PORTION = 500;
 
 /** A test of the current revision, which is undefined when there is no such schedule. */
 export type Precondition = (revision: number | undefined) => boolean;
@@ -131,40 +131,65 @@ export class Schedules {
   }
 
   async pause(name: string, input: unknown, by: string): Promise<ScheduleView> {
-    const { until, note } = check(pauseRequest, input);
+    const request = check(pauseRequest, input);
     await revise(this.#store, { names: [requireName(name)], by }, ([entry], draft) => {
       const schedule = requireLive(entry!);
-      const { row } = schedule;
-      const end =
-        until === undefined
-          ? undefined
-          : inField('until', () => pauseEnd(until, row.definition.timezone, draft.now));
-      const pauses = [...pausesThatMatter(schedule, draft.now), { by, since: draft.now, until: end, note }];
-      if (pauses.length > MOST_PAUSES)
-        throw new Refusal('conflict', `"${name}" has ${MOST_PAUSES} pauses already; resume it first`);
-      draft.add(schedule, { ...row, pauses }, 'paused', { until: end ? toIso(end) : undefined, note });
+      addPause(
+        draft,
+        schedule,
+        pauseFor(request, { by, now: draft.now, timezone: schedule.row.definition.timezone }),
+      );
     });
     return this.get(name);
   }
 
   async resume(name: string, input: unknown, by: string): Promise<ScheduleView> {
-    const { note } = check(resumeRequest, input);
-    await revise(this.#store, { names: [requireName(name)], by }, ([entry], draft) => {
-      const schedule = requireLive(entry!);
-      if (!pauseAt(schedule.row.pauses, draft.now)) return;
-      const pauses = pausesThatMatter(schedule, draft.now).map((pause) => ({
-        ...pause,
-        until: Math.min(pause.until ?? Infinity, draft.now),
-      }));
-      draft.add(schedule, { ...schedule.row, pauses }, 'resumed', { note });
-    });
+    const request = check(resumeRequest, input);
+    await revise(this.#store, { names: [requireName(name)], by }, ([entry], draft) =>
+      liftPauses(draft, requireLive(entry!), request),
+    );
     return this.get(name);
+  }
+
+  /** For the schedules that have the tag now. */
+  async pauseTag(tag: string, input: unknown, by: string): Promise<{ schedules: string[] }> {
+    const request = check(pauseRequest, input);
+    let pause: Pause | undefined;
+    const paused = await this.#reviseAll(`tag:${requireTag(tag)}`, by, (schedule, draft) => {
+      addPause(draft, schedule, (pause ??= pauseFor(request, { by, now: draft.now, timezone: 'UTC', tag })));
+      return true;
+    });
+    if (paused.schedules.length === 0) throw new Refusal('not_found', `no schedule has the tag "${tag}"`);
+    return paused;
+  }
+
+  /** Also for schedules that have since lost the tag. */
+  async resumeTag(tag: string, input: unknown, by: string): Promise<{ schedules: string[] }> {
+    const request = { ...check(resumeRequest, input), tag };
+    return this.#reviseAll(`paused-by:${requireTag(tag)}`, by, (schedule, draft) =>
+      liftPauses(draft, schedule, request),
+    );
+  }
+
+  /** A portion at a time, so that firing goes on. Returns the names for which `edit` was true. */
+  async #reviseAll(
+    term: string,
+    by: string,
+    edit: (schedule: Entry & StoredSchedule, draft: Draft) => boolean,
+  ): Promise<{ schedules: string[] }> {
+    const [left, schedules] = [await namesWithTerm(this.#store, term), [] as string[]];
+    while (left.length > 0) {
+      const { result } = await revise(this.#store, { names: left.splice(0, PORTION), by }, (entries, draft) =>
+        entries.filter((entry) => isLive(entry) && edit(entry, draft)),
+      );
+      schedules.push(...result.map(({ name }) => name));
+    }
+    return { schedules };
   }
 }
 
-/** One that has ended still matters until every instant that it covers has been recorded. */
-function pausesThatMatter({ row, state }: StoredSchedule, now: number): Pause[] {
-  return (row.pauses ?? []).filter(({ until = Infinity }) => until > Math.min(state.cursor?.at ?? now, now));
+function requireTag(tag: string): string {
+  return inField('tag', () => check(tagField, tag));
 }
 
 function requirePrecondition(entry: Entry, precondition: Precondition | undefined): void {
@@ -174,12 +199,4 @@ function requirePrecondition(entry: Entry, precondition: Precondition | undefine
     'precondition',
     `"${entry.name}" ${revision ? `exists, at revision ${revision}` : 'does not exist'}; nothing was changed`,
   );
-}
-
-function pauseEnd(text: string, timezone: string, now: number): number {
-  const end = isDuration(text) ? now + parseDuration(text) : parseInstant(text, timezone);
-  if (end > LAST_INSTANT)
-    throw new Refusal('invalid', 'is too far ahead; leave it out to pause until resumed');
-  if (end <= now) throw new Refusal('invalid', `${toIso(end)} is not in the future`);
-  return end;
 }

@@ -24,6 +24,9 @@ export interface Status {
     occurrences: Totals['records'];
     overdue: number;
     waiting: number;
+    /** Occurrences that a person still has to deal with. */
+    unresolved: number;
+    unresolvedByCause: Totals['unresolved'];
   };
   alerts: { channels: string[]; smtp: boolean; owed: (Omit<Owed, 'since'> & { since: string })[] };
   store: ServerInfo & {
@@ -80,6 +83,8 @@ export async function readStatus(store: Store): Promise<Status> {
       health: totals.schedules,
       occurrences: totals.records,
       waiting: totals.waiting,
+      unresolved: sum(totals.unresolved.map(({ count }) => count)),
+      unresolvedByCause: totals.unresolved,
       overdue: sum(totals.pools.map(({ overdue }) => overdue)),
     },
     store: {
@@ -113,7 +118,7 @@ function storeProblems(
     evictionPolicy !== 'noeviction' &&
       `Redis may evict keys (maxmemory-policy ${evictionPolicy}); set it to noeviction`,
     now - cutAt < DAY &&
-      `the store is at its cap, and since ${toIso(cutAt)} has had to drop failures, or records under a schedule's own retention; raise --max-records`,
+      `the store is at its cap, and since ${toIso(cutAt)} has had to drop unresolved occurrences, or records under a schedule's own retention; raise --max-records`,
     now - requeuedAt < HOUR &&
       `${amount(requeued, 'schedule')} had dropped out of the queue, and at ${toIso(requeuedAt)} the last was put back; history shows what was missed, and the log has the names`,
   ].filter((problem) => typeof problem === 'string');

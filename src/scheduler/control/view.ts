@@ -1,5 +1,6 @@
 import { toIso } from '../../model/iso.ts';
 import {
+  hasBegun,
   type Health,
   type Pause,
   pauseAt,
@@ -32,6 +33,11 @@ export async function viewsOf(store: Store, schedules: StoredSchedule[]): Promis
       updatedAt: toIso(row.updatedAt),
       nextAt: nextToRun(schedule, now),
       paused: pausedView(row.pauses ?? [], now),
+      plannedPauses: (row.pauses ?? [])
+        .filter((pause) => !hasBegun(pause, now))
+        .toSorted((a, b) => a.since - b.since)
+        .map(pauseView),
+      unresolved: state.unresolved,
       waiting: schedule.wait?.waiting ?? null,
       health: state.health as Health,
       lastOccurrence: latest[index]![0]?.occurrence ?? null,
@@ -43,19 +49,24 @@ export async function viewsOf(store: Store, schedules: StoredSchedule[]): Promis
 function pausedView(pauses: Pause[], now: number): ScheduleStatus['paused'] {
   const last = pauseAt(pauses, now);
   if (!last) return null;
-  const others = pauses.filter((pause) => pause !== last && (pause.until ?? Infinity) > now).map(pauseView);
+  const others = pauses
+    .filter((pause) => pause !== last && hasBegun(pause, now) && (pause.until ?? Infinity) > now)
+    .map(pauseView);
   return { ...pauseView(last), others: others.length > 0 ? others : undefined };
 }
 
-function pauseView({ by, since, until, note }: Pause): PauseView {
-  return { by, since: toIso(since), until: until ? toIso(until) : undefined, note };
+function pauseView({ by, since, until, note, tag }: Pause): PauseView {
+  return { by, since: toIso(since), until: until ? toIso(until) : undefined, tag, note };
 }
 
 /** The next instant that is neither paused nor in a period that has already run. */
 export function nextToRun({ row, state: { cursor } }: StoredSchedule, now: number): string | null {
-  const pause = pauseAt(row.pauses, now);
-  if (!cursor || !pause) return firstToRun(row, cursor).after;
-  if (pause.until === undefined) return null;
-  const resumesAt = pause.until - jitterOf(row.definition);
-  return firstToRun(row, cursor.at >= resumesAt ? cursor : timingOfRow(row)({ at: resumesAt - 1 })).after;
+  const jitter = jitterOf(row.definition);
+  for (let from = cursor; ;) {
+    const { after } = firstToRun(row, from);
+    const pause = after !== null && pauseAt(row.pauses, Math.max(Date.parse(after) + jitter, now));
+    if (!pause) return after;
+    if (pause.until === undefined) return null;
+    from = timingOfRow(row)({ at: pause.until - jitter - 1 });
+  }
 }

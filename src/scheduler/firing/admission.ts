@@ -137,6 +137,13 @@ export function inBurst({ claiming, unstarted, lanes, free }: Load): boolean {
   return false;
 }
 
+/** Whether more than `size` occurrences could start now. A catch-up makes no run until those have. */
+export function hasCrowd({ unstarted, lanes, free }: Load, size: number): boolean {
+  let count = unstarted.count;
+  for (const lane of lanes.values()) count += Math.min(lane.due, roomFor(lane, free));
+  return count > size;
+}
+
 export function lookahead(load: Load): number {
   return inBurst(load) ? LOOKAHEAD.inBurst : LOOKAHEAD.idle;
 }

@@ -22,8 +22,12 @@ export interface Execution {
   givenBack?: boolean;
 }
 
-/** If the action `lingers`, this is called again when it has really stopped. */
-export type OnEnd = (execution: Execution, ending: Ending, lingers: boolean) => void;
+export interface Hooks {
+  /** If the action `lingers`, this is called again when it has really stopped. */
+  onEnd: (execution: Execution, ending: Ending, lingers: boolean) => void;
+  /** Stores what it has done so far. */
+  checkpoint: (execution: Execution) => Promise<void>;
+}
 
 /** Starts granted occurrences, each at most once, and only while its grant is fresh. */
 export class Executor {
@@ -34,14 +38,14 @@ export class Executor {
   readonly #actions: Actions;
   readonly #clock: Clock;
   readonly #now: () => number;
-  readonly #onEnd: OnEnd;
+  readonly #hooks: Hooks;
   #onIdle: (() => void)[] = [];
 
-  constructor(actions: Actions, clock: Clock, onEnd: OnEnd) {
+  constructor(actions: Actions, clock: Clock, hooks: Hooks) {
     this.#actions = actions;
     this.#clock = clock;
     this.#now = (): number => clock.now();
-    this.#onEnd = onEnd;
+    this.#hooks = hooks;
   }
 
   accept(grants: Grant[]): void {
@@ -60,11 +64,11 @@ export class Executor {
     execution.run = undefined;
     if (lingering) {
       execution.lingered = true;
-      this.#onEnd(execution, ending, true);
+      this.#hooks.onEnd(execution, ending, true);
       await lingering;
     }
     this.inHand.delete(execution.grant.ticket.id);
-    this.#onEnd(execution, ending, false);
+    this.#hooks.onEnd(execution, ending, false);
     if (this.inHand.size === 0) for (const resolve of this.#onIdle.splice(0)) resolve();
   }
 
@@ -97,10 +101,11 @@ export class Executor {
     const { ticket, claimedAt } = execution.grant;
     const { id, name, row, manual, scheduledFor, timeout, callbackToken } = ticket;
     const { action, timezone, classify, timeout: after } = row.definition;
+    const checkpoint = (): Promise<void> => this.#hooks.checkpoint(execution);
     const run = this.#actions.newRun(
       action as Action,
       { id, key: manual?.origin.idempotencyKey ?? id, schedule: name, scheduledFor, timezone },
-      { timeout, classify, fromStep: manual?.origin.fromStep, callbackToken, now: this.#now },
+      { timeout, classify, fromStep: manual?.origin.fromStep, callbackToken, now: this.#now, checkpoint },
     );
     execution.run = run;
     execution.startedAt = Math.max(this.#now(), claimedAt);

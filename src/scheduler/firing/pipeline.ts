@@ -11,6 +11,7 @@ import type { Clock } from '../../store/redis/clock.ts';
 import type { Context } from '../context.ts';
 import * as admission from './admission.ts';
 import { Backlog } from './backlog.ts';
+import { checkpoint } from './checkpoint.ts';
 import { Claimer } from './claimer.ts';
 import { type Execution, Executor } from './executor.ts';
 import { Intake, type Peers } from './intake.ts';
@@ -64,7 +65,10 @@ export class Pipeline {
     this.#intake = new Intake(context, actions, peers);
     this.backlog = new Backlog(this.#clock, concurrency, () => this.#claims.wake());
     this.#claimer = new Claimer(context);
-    this.executor = new Executor(actions, this.#clock, (...ended) => this.#settle(...ended));
+    this.executor = new Executor(actions, this.#clock, {
+      onEnd: (...ended): void => this.#settle(...ended),
+      checkpoint: (execution): Promise<void> => checkpoint(context, execution),
+    });
     this.#settler = new Settler(
       context,
       (since, neededBy) => this.defers('settling', since, neededBy),

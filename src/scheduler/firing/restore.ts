@@ -34,6 +34,7 @@ export async function restoreMissingClaim(
       revision: row.revision,
       tags: row.definition.tags,
       origin: manual?.origin,
+      resolves: manual?.resolves,
     },
     {
       covering: found,

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Action } from '../../actions/kinds.ts';
 import { awaitsCallback } from '../../actions/parts.ts';
 import { type Target, targetOf } from '../../actions/target.ts';
-import { MINUTE, parseDuration } from '../../model/duration.ts';
+import { DAY, MINUTE, parseDuration } from '../../model/duration.ts';
 import { buildOccurrence, type Ending, type Occurrence, type Verdict } from '../../model/occurrence.ts';
 import { listOf } from '../../model/schedule.ts';
 import { changed, tooLate } from '../../model/verdicts.ts';
@@ -17,6 +17,9 @@ import { decide, type Moment } from '../decide.ts';
 
 /** How long past its timeout an occurrence may stay `running` before any instance closes it. */
 const OVERRUN = MINUTE;
+
+/** A catch-up's run comes last at every limit, so it may have a long wait. */
+const CATCH_UP_WINDOW = 7 * DAY;
 
 /** Something to claim when it falls due, worked out beforehand so that the instant itself costs little. */
 export interface Ticket {
@@ -85,9 +88,11 @@ export function manualTicket(
   present: Moment,
 ): Ticket {
   const moment = momentFor(present, wait);
-  const { name, startWithin, overlap } = row.definition;
-  const { id, revision } = manual.occurrence;
-  const window = { dueAt: manual.at, closesAt: manual.at + parseDuration(startWithin) };
+  const { name, startWithin, overlap, after } = row.definition;
+  const { id, revision, catchUp } = manual.occurrence;
+  // What it waits for with `after` may never come.
+  const length = Math.max(parseDuration(startWithin), catchUp && !after?.length ? CATCH_UP_WINDOW : 0);
+  const window = { dueAt: manual.at, closesAt: manual.at + length };
   let verdict: Verdict | undefined;
   // Whoever asked meant the definition that they saw.
   if (row.revision !== revision) verdict = changed(row.deletedAt ? 'deleted' : 'edited');
@@ -100,6 +105,7 @@ export function manualTicket(
     claimAt: (row.revision === revision && moment.claimAt) || window.dueAt,
     // With `skip` it was accepted only while nothing ran. But something may have started while it waited.
     overlap: overlap === 'allow' ? overlap : 'wait',
+    yields: catchUp ? 1 : undefined,
   });
   return { ...ticket, member: id, manual };
 }
@@ -137,8 +143,8 @@ function ticketFor({ row, state }: StoredSchedule, verdict: Verdict | undefined,
 }
 
 /** Whether others may be waiting for what it holds, or it may have to wait itself. */
-export function isGated({ request: { limits, after, overlap } }: Ticket): boolean {
-  return limits !== undefined || after !== undefined || overlap === 'wait';
+export function isGated({ request: { limits, after, overlap, yields } }: Ticket): boolean {
+  return limits !== undefined || after !== undefined || overlap === 'wait' || yields !== undefined;
 }
 
 /** The record that a ticket became, as far as this instance knows it. */

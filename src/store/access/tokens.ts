@@ -1,29 +1,32 @@
 import { z } from 'zod';
 import type { Token } from '../../model/token.ts';
+import { encodedEntry, entryFor } from '../format/audit.ts';
 import { returns, Script } from '../redis/script.ts';
 import type { Store } from '../store.ts';
 
 export const addTokenScript = new Script({
   module: 'access.add-token',
   access: 'upkeep',
-  input: z.object({ name: z.string(), hash: z.string(), json: z.string() }),
+  input: z.object({ name: z.string(), hash: z.string(), json: z.string(), entry: encodedEntry }),
   output: returns<0 | 1>(),
 });
 
 /** False if the name is taken. */
 export async function addToken(store: Store, hash: string, token: Token): Promise<boolean> {
-  return (await store.run(addTokenScript, { name: token.name, hash, json: JSON.stringify(token) })) === 1;
+  const { name, role, createdBy } = token;
+  const entry = entryFor(name, 'token_created', createdBy, { role });
+  return (await store.run(addTokenScript, { name, hash, json: JSON.stringify(token), entry })) === 1;
 }
 
 export const removeTokenScript = new Script({
   module: 'access.remove-token',
   access: 'upkeep',
-  input: z.object({ name: z.string() }),
+  input: z.object({ name: z.string(), entry: encodedEntry }),
   output: returns<0 | 1>(),
 });
 
-export async function removeToken(store: Store, name: string): Promise<boolean> {
-  return (await store.run(removeTokenScript, { name })) === 1;
+export async function removeToken(store: Store, name: string, by: string): Promise<boolean> {
+  return (await store.run(removeTokenScript, { name, entry: entryFor(name, 'token_revoked', by) })) === 1;
 }
 
 export const readTokensScript = new Script({

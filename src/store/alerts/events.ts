@@ -4,7 +4,16 @@ import { returns, Script } from '../redis/script.ts';
 import type { Store } from '../store.ts';
 
 export type EventType =
-  'unhealthy' | 'recovered' | 'output' | 'store_reset' | 'unserved_pool' | 'requeued' | 'history_cut';
+  | 'unhealthy'
+  | 'recovered'
+  | 'unresolved'
+  | 'reminder'
+  | 'resolved'
+  | 'output'
+  | 'store_reset'
+  | 'unserved_pool'
+  | 'requeued'
+  | 'history_cut';
 
 export interface StoredEvent {
   /** Its place among all the events that there have been. */
@@ -38,4 +47,11 @@ export const watchPoolsScript = new Script({
   access: 'upkeep',
   input: z.object({ unserved: z.array(z.string()), patience: z.int() }),
   output: returns(),
+});
+
+export const remindScript = new Script({
+  module: 'alerts.remind',
+  access: 'upkeep',
+  input: z.object({ usual: z.int(), limit: z.int() }),
+  output: returns<number>(),
 });

@@ -132,3 +132,25 @@ export const signingSecretScript = new Script({
   input: z.object({ fresh: z.string() }),
   output: returns<string>(),
 });
+
+export const incidentsScript = new Script({
+  module: 'alerts.incidents',
+  access: 'upkeep',
+  input: z.object({ id: z.string(), incidents: z.string().optional() }),
+  output: returns<string | null>(),
+});
+
+/** The subjects of each of a destination's open incidents, by its key. */
+export type Incidents = Record<string, string[]>;
+
+export interface IncidentMemory {
+  read(): Promise<Incidents>;
+  write(incidents: Incidents): Promise<unknown>;
+}
+
+export function incidentsOf(store: Store, { id }: Delivery): IncidentMemory {
+  return {
+    read: async () => JSON.parse((await store.run(incidentsScript, { id })) ?? '{}') as Incidents,
+    write: (incidents) => store.run(incidentsScript, { id, incidents: JSON.stringify(incidents) }),
+  };
+}

@@ -1,20 +1,35 @@
 -- Each destination has an outbox. `owed:ID` lists its notices, `outbox:ID` holds its state, and `outboxes` scores it
 -- by when it may next be delivered.
 --
--- Guarantee: notices that come close together are delivered together, as one digest.
+-- Guarantee: notices that come close together are delivered together, as one digest. A schedule that keeps failing
+--   makes ever fewer digests, and holds up no other notice.
 
 local db = require('lua.db')
 
 -- Notices go out when none has come for QUIET, or when the first has waited for LONGEST_GATHERING.
 local QUIET, LONGEST_GATHERING = 1000, 10 * 1000
+-- After each message that only told of further unresolved occurrences, the next such waits twice as long.
+local REST = { first = 2000, longest = 15 * 60 * 1000, forgottenAfter = 60 * 60 * 1000 }
 
 local outboxes = { QUIET = QUIET }
 
 function outboxes.deliverAt(id, instant) db.call('ZADD', 'outboxes', db.digits[instant], id) end
 
+local function isUrgent(id) return db.call('HEXISTS', 'outbox:' .. id, 'urgent') == 1 end
+
 -- `since` is when the first of its notices came.
 function outboxes.deliverWhenQuiet(id, since)
-  outboxes.deliverAt(id, math.min(db.now + QUIET, since + LONGEST_GATHERING))
+  local restsUntil = not isUrgent(id) and tonumber(db.call('HGET', 'rest:' .. id, 'until') or 0) or 0
+  local quietAt = math.min(db.now + QUIET, since + LONGEST_GATHERING)
+  outboxes.deliverAt(id, math.max(quietAt, math.min(restsUntil, db.now + REST.longest)))
+end
+
+function outboxes.noteDelivered(id)
+  if isUrgent(id) then return end
+  local key = 'rest:' .. id
+  local length = math.min(2 * tonumber(db.call('HGET', key, 'length') or REST.first / 2), REST.longest)
+  db.call('HSET', key, 'length', length, 'until', db.digits[db.now + length])
+  db.call('PEXPIRE', key, REST.forgottenAfter)
 end
 
 return outboxes

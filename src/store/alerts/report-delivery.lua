@@ -23,6 +23,7 @@ if input.error then
   return outboxes.deliverAt(input.id, db.now + math.max(backoff, math.min(input.retryAfter or 0, LONGEST_RETRY_AFTER)))
 end
 
+outboxes.noteDelivered(input.id)
 -- It may have left out more while it was being delivered.
 local omitted = db.call('HINCRBY', outbox, 'omitted', db.digits[0 - input.omitted])
 if omitted <= 0 and db.call('EXISTS', owed) == 0 then

@@ -24,9 +24,11 @@ end
 
 local through = db.now + (input.withoutGathering and outboxes.QUIET or 0)
 for _, id in ipairs(db.call('ZRANGE', 'outboxes', '-inf', db.digits[through], 'BYSCORE', 'LIMIT', 0, 1000)) do
-  local needs, destination, since, omitted =
-    unpack(db.fetch('outbox:' .. id, { 'needs', 'destination', 'since', 'omitted' }))
-  if #taken < input.limit and not forOthers[needs] then
+  local needs, destination, since, omitted, holder =
+    unpack(db.fetch('outbox:' .. id, { 'needs', 'destination', 'since', 'omitted', 'holder' }))
+  -- One that has failed, or that another instance has, is never taken early.
+  local isEarly = holder and tonumber(db.call('ZSCORE', 'outboxes', id)) > db.now
+  if #taken < input.limit and not forOthers[needs] and not isEarly then
     db.call('HSET', 'outbox:' .. id, 'holder', input.holder)
     outboxes.deliverAt(id, db.now + TURN)
     table.insert(taken, { id, destination, since, omitted, db.call('LRANGE', 'owed:' .. id, 0, -1) })

@@ -3,19 +3,19 @@
 -- Guarantee: a pending one is closed here. A running one is only asked to stop, since its instance alone knows how it
 --   ends. That instance reads the request when it renews its lease. A receiver that reports later is told in the reply
 --   to its next report. If it has been asked already, a second request closes the occurrence without it.
--- Input: the `id`, who asks (`by`, as JSON), and the endings `cancelled`, `abandoned` and `lostInReset`.
+-- Input: the `id`, the audit `entry`, the `endings` for a pending one, and the ending `abandoned`.
 -- Output: closed, asked, finished or unknown. During a roll call, a pending one is answered with "later".
 
 local input = ...
 
 local reset = require('lua.reset')
+local audit = require('lua.audit')
 local callbacks = require('lua.callbacks')
 local db = require('lua.db')
-local due = require('lua.due')
-local gates = require('lua.gates')
 local holds = require('lua.holds')
 local ledger = require('lua.ledger')
 local records = require('lua.records')
+local runs = require('lua.runs')
 local values = require('lua.values')
 
 -- Long enough for any live instance to have read it.
@@ -24,6 +24,8 @@ local REQUEST_KEPT_FOR = 5 * 60 * 1000
 local record = records.get(input.id)
 if not record then return 'unknown' end
 if not records.isOpen(record) then return 'finished' end
+if record.outcome == 'pending' and reset.isRollCallOpen() then return 'later' end
+audit.add(input.entry)
 
 local callback = record.outcome == 'running' and callbacks.get(input.id)
 if callback and callback.cancelledBy ~= '' and holds.has(holds.STORE, input.id) then
@@ -32,7 +34,7 @@ if callback and callback.cancelledBy ~= '' and holds.has(holds.STORE, input.id) 
   ledger.commit()
   return 'closed'
 elseif callback then
-  callbacks.set(input.id, values.with(callback, { cancelledBy = input.by }))
+  callbacks.set(input.id, values.with(callback, { cancelledBy = input.entry.by }))
   ledger.commit()
   if holds.has(holds.STORE, input.id) then return 'asked' end
 end
@@ -42,17 +44,11 @@ if record.outcome == 'running' then
   for _, id in ipairs(db.call('HKEYS', key)) do
     if not (records.get(id) and records.isOpen(records.get(id))) then db.call('HDEL', key, id) end
   end
-  db.call('HSET', key, input.id, input.by)
+  db.call('HSET', key, input.id, input.entry.by)
   db.call('PEXPIRE', key, REQUEST_KEPT_FOR)
   return 'asked'
 end
 
-if reset.isRollCallOpen() then return 'later' end
-ledger.finish(input.id, reset.covers(record) and input.lostInReset or input.cancelled, db.now)
-holds.releasePending(input.id)
-gates.leave(input.id)
-for _, pool in ipairs(due.pools()) do
-  due.set(pool, input.id, nil)
-end
+runs.cancel(input.id, input.endings)
 ledger.commit()
 return 'closed'

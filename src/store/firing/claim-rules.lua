@@ -6,6 +6,7 @@
 --   the instance's `request`. A request with a `move` is for the instant at the cursor. One without is a manual run's.
 -- Output: one of ANSWERS in format/for-lua.ts, or nothing. With `waits`, also the gates that are closed.
 
+local chains = require('lua.chains')
 local db = require('lua.db')
 local dependencies = require('lua.dependencies')
 local format = require('format')
@@ -63,7 +64,9 @@ local function noOverlap(occurrence)
   if overlap == 'allow' or occurrence.state.open == 0 then return end
   local isOwnHold = not occurrence.request.move and holds.has(holds.STORE, occurrence.id)
   if isOwnHold and occurrence.state.open == 1 then return end
-  if overlap == 'skip' then return ANSWERS.overlapped end
+  -- A catch-up must not cause the very thing that it mends.
+  local run = overlap == 'skip' and occurrence.state.open == 1 and chains.runOf(chains.get(occurrence.name))
+  if overlap == 'skip' and not (run and run.outcome == 'running') then return ANSWERS.overlapped end
   return ANSWERS.waits, { 'overlap:' .. occurrence.name }
 end
 

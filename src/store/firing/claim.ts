@@ -26,6 +26,8 @@ export const claimRequest = z.object({
   overlap: z.enum(OVERLAPS),
   limits: z.array(z.string()).optional(),
   after: z.array(z.string()).optional(),
+  /** 1 for a catch-up's run, which lets all others go first at a gate. */
+  yields: z.literal(1).optional(),
   /** Its receiver will report how it ends. */
   callback: z.object({ tokenHash: z.string(), timeout: z.int() }).optional(),
   /** Absent for a manual run. */

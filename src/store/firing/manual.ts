@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { notStarted } from '../../model/failure.ts';
 import { LOST_IN_RESET } from '../../model/verdicts.ts';
+import { encodedEntry, entryOn } from '../format/audit.ts';
 import { encodedEnding, encodeEnding, type Origin } from '../format/record.ts';
 import type { StoredSchedule } from '../format/schedule.ts';
 import { returns, Script } from '../redis/script.ts';
@@ -10,10 +11,13 @@ export interface ManualRun {
   id: string;
   /** The id comes from the caller's key, which they may send again. */
   keyed: boolean;
-  schedule: StoredSchedule;
+  /** As it was read, with the last reset of that moment. */
+  schedule: StoredSchedule & { resetThrough: number };
   origin: Origin;
-  /** The earlier runs for the same occurrence that the caller has checked. */
-  reruns: string[];
+  /** The occurrence that it stands in for. With no `for`, those that it may have been meant for. */
+  originals: string[];
+  /** The instant of the scheduled occurrence that its success resolves. */
+  resolves?: number;
 }
 
 export type RunAnswer = 'created' | 'exists' | 'trimmed' | 'overlap' | 'stale';
@@ -24,6 +28,7 @@ export const requestRunScript = new Script({
   input: z.object({
     id: z.string(),
     origin: z.string(),
+    entry: encodedEntry,
     keyed: z.boolean(),
     name: z.string(),
     version: z.int(),
@@ -31,30 +36,39 @@ export const requestRunScript = new Script({
     tags: z.string(),
     pool: z.string(),
     overlap: z.string(),
-    original: z.string().optional(),
-    reruns: z.string(),
+    originals: z.array(z.string()),
+    resolves: z.int().optional(),
+    judged: z.object({ runs: z.int(), resetThrough: z.int() }).optional(),
   }),
-  output: returns<RunAnswer>(),
+  output: returns<RunAnswer | 'later'>(),
 });
 
-export function writeManualRun(
-  store: Store,
-  { id, keyed, schedule, origin, reruns }: ManualRun,
-): Promise<RunAnswer> {
-  const { name, pool, tags, overlap } = schedule.row.definition;
-  return store.run(requestRunScript, {
-    id,
+export function writeManualRun(store: Store, { schedule, origin, ...run }: ManualRun): Promise<RunAnswer> {
+  const { row, state, resetThrough } = schedule;
+  const { name, pool, tags, overlap } = row.definition;
+  const detail = { for: origin.for, fromStep: origin.fromStep };
+  return store.runAfterRollCall(requestRunScript, {
+    ...run,
     origin: JSON.stringify(origin),
-    keyed,
+    entry: entryOn(run.id, origin.forced ? 'forced' : 'ran', origin.requestedBy!, detail),
     name,
-    version: schedule.state.version,
-    revision: schedule.row.revision,
+    version: state.version,
+    revision: row.revision,
     tags: tags.join(','),
     pool,
     overlap,
-    original: origin.for,
-    reruns: reruns.map((rerun) => `${rerun} `).join(''),
+    judged: origin.for === undefined ? undefined : { runs: state.runs, resetThrough },
   });
+}
+
+export const encodedCancelEndings = z.object({ cancelled: encodedEnding, lostInReset: encodedEnding });
+
+/** For a run that is cancelled before it starts. */
+export function cancelEndings(reason: string): z.infer<typeof encodedCancelEndings> {
+  return {
+    cancelled: encodeEnding({ outcome: 'cancelled', failure: notStarted('cancelled', reason) }),
+    lostInReset: encodeEnding(LOST_IN_RESET),
+  };
 }
 
 export type CancelAnswer = 'closed' | 'asked' | 'finished' | 'unknown';
@@ -64,10 +78,9 @@ export const cancelScript = new Script({
   access: 'upkeep',
   input: z.object({
     id: z.string(),
-    by: z.string(),
-    cancelled: encodedEnding,
+    entry: encodedEntry,
+    endings: encodedCancelEndings,
     abandoned: encodedEnding,
-    lostInReset: encodedEnding,
   }),
   output: returns<CancelAnswer | 'later'>(),
 });
@@ -75,11 +88,8 @@ export const cancelScript = new Script({
 export function cancelOccurrence(store: Store, id: string, by: string): Promise<CancelAnswer> {
   return store.runAfterRollCall(cancelScript, {
     id,
-    by: JSON.stringify(by),
-    cancelled: encodeEnding({
-      outcome: 'cancelled',
-      failure: notStarted('cancelled', `cancelled by ${by} before it started`),
-    }),
+    entry: entryOn(id, 'cancelled', by),
+    endings: cancelEndings(`cancelled by ${by} before it started`),
     abandoned: encodeEnding({
       outcome: 'cancelled',
       failure: {
@@ -89,6 +99,18 @@ export function cancelOccurrence(store: Store, id: string, by: string): Promise<
         reason: `cancelled by ${by}, without waiting for its receiver's report`,
       },
     }),
-    lostInReset: encodeEnding(LOST_IN_RESET),
   });
+}
+
+export const readCancelScript = new Script({
+  module: 'firing.read-cancel',
+  access: 'read',
+  input: z.object({ instance: z.string(), id: z.string() }),
+  output: returns<string | null>(),
+});
+
+/** Who has asked to stop a running occurrence, if anybody has. */
+export async function readCancel(store: Store, instance: string, id: string): Promise<string | undefined> {
+  const by = await store.run(readCancelScript, { instance, id });
+  return by ? (JSON.parse(by) as string) : undefined;
 }

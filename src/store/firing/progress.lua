@@ -1,6 +1,6 @@
 -- Stores what running occurrences have to show so far.
 --
--- Guarantee: only a record that is still running under the reporter's claim changes.
+-- Guarantee: only a record that is under the reporter's claim changes, and only if it is running or lost.
 -- Input: the `reports`.
 -- Output: none.
 
@@ -11,8 +11,8 @@ local records = require('lua.records')
 
 for _, report in ipairs(input.reports) do
   local record = records.get(report.id)
-  if record and record.outcome == 'running' and record.claim == report.claim then
-    records.update(report.id, { detail = report.detail or '', output = report.output or '' })
+  if record and (record.outcome == 'running' or record.outcome == 'lost') and record.claim == report.claim then
+    records.update(report.id, { steps = report.steps or '', output = report.output or '' })
   end
 end
 ledger.commit()

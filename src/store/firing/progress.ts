@@ -10,7 +10,7 @@ export interface ProgressReport extends Progress {
 }
 
 const report = encodedEnding
-  .pick({ detail: true, output: true })
+  .pick({ steps: true, output: true })
   .extend({ id: z.string(), claim: z.string() });
 
 export const progressScript = new Script({
@@ -20,12 +20,16 @@ export const progressScript = new Script({
   output: returns(),
 });
 
+/** The next step waits for this, so it must work in a full Redis. */
+const checkpointScript = new Script({ ...progressScript.options, access: 'upkeep' });
+
 export async function writeProgress(
   store: Store,
   instance: string,
   reports: ProgressReport[],
+  isCheckpoint = false,
 ): Promise<void> {
-  await store.run(progressScript, {
+  await store.run(isCheckpoint ? checkpointScript : progressScript, {
     reports: reports.map(({ id, sequence, ...progress }) => ({
       id,
       claim: `${instance}:${sequence}`,

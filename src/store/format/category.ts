@@ -28,3 +28,8 @@ export function categoryOf(line: {
 }): Category | undefined {
   return BY_KEY.get(`category:${line.trigger}/${line.outcome}${line.failure && '/'}${line.failure}`);
 }
+
+/** Those whose records can be unresolved. Each has a further index of the ones that are. */
+export const UNRESOLVED_CATEGORIES = CATEGORIES.filter(
+  (category) => category.trigger === 'schedule' && category.class,
+).map((category) => ({ ...category, key: `${category.key}/unresolved` }));

@@ -2,15 +2,20 @@ import { parseDuration } from '../../model/duration.ts';
 import { MOST_COUNTED } from '../../model/occurrence.ts';
 import { DEFAULT_RETENTION } from '../../model/schedule.ts';
 import {
+  AUDIT,
   CALLBACK,
+  CHAIN,
   EVENT,
   LAST_CLAIM,
   LIMIT,
+  NEVER,
   PACE,
   POLICY,
   RECORD,
   STAMP_LENGTH,
   STATE,
+  STRETCH_LENGTHS,
+  TURN,
   WAIT,
 } from './lines.ts';
 import { FORMAT_VERSION, META } from './meta.ts';
@@ -45,6 +50,11 @@ export const FOR_LUA = {
   PACE,
   WAIT,
   CALLBACK,
+  CHAIN,
+  TURN,
+  AUDIT,
+  STRETCH_LENGTHS,
+  NEVER,
   STAMP_LENGTH,
   MOST_COUNTED,
   ANSWERS,

@@ -1,3 +1,4 @@
+import { parseDuration } from '../../model/duration.ts';
 import { Line } from './line.ts';
 
 // Every stored line, for TypeScript and for Lua. Zero, or empty text, means none. A change here needs a migration.
@@ -17,11 +18,17 @@ export const RECORD = new Line('\t', {
   claim: 'text',
   startedAt: 'number',
   finishedAt: 'number',
+  /** How many of its occurrences are unresolved. With no `count`, it is one more than `MOST_COUNTED`. */
+  unresolved: 'number',
+  /** Of a manual run: the instant of the occurrence that its success resolves. */
+  resolves: 'number',
   /** Separated by commas. */
   tags: 'text',
-  // These four are JSON, which no script looks inside. The output is last, so that lists can leave it out.
+  // The rest are JSON, which no script looks inside. The output is last, so that lists can leave it out.
   origin: 'text',
   detail: 'text',
+  steps: 'text',
+  resolution: 'text',
   note: 'text',
   output: 'text',
 });
@@ -44,6 +51,13 @@ export const STATE = new Line(' ', {
   health: 'text',
   /** The instant of the latest occurrence that succeeded. */
   succeededAt: 'number',
+  /** As in its definition. */
+  recovery: 'text',
+  /** How many of its occurrences are unresolved, and 1 if people have been told of any of them. */
+  unresolved: 'number',
+  alerted: 'number',
+  /** How many manual runs have been asked for. */
+  runs: 'number',
   /** The causes that people have been told of since it turned unhealthy, each followed by a comma. */
   told: 'text',
 });
@@ -54,6 +68,7 @@ export const POLICY = new Line(' ', {
   retainedCount: 'number',
   alertAfter: 'number',
   deletedAt: 'number',
+  remindAfter: 'number',
 });
 
 /** In the list `events`. The subject is an occurrence's id, or a pool's name. */
@@ -85,6 +100,8 @@ export const WAIT = new Line(' ', {
   /** When it is loaded again if nothing wakes it: `closesAt`, or sooner if a pace holds it up. */
   recallAt: 'number',
   wokenAt: 'number',
+  /** 1 for a catch-up's run, which comes after all others in a queue. */
+  yields: 'number',
   pool: 'text',
   /** Both are separated by commas: all the limits that it needs, and the gates in whose queues it is. */
   limits: 'text',
@@ -93,6 +110,43 @@ export const WAIT = new Line(' ', {
 
 /** In the hash `callbacks`, by id. Who asked to cancel it is JSON. */
 export const CALLBACK = new Line(' ', { tokenHash: 'text', deadline: 'number', cancelledBy: 'text' });
+
+/** In the hash `chains`, by name: a catch-up's runs for one schedule. The schedule is described as it was judged. */
+export const CHAIN = new Line(' ', {
+  catchUp: 'text',
+  pool: 'text',
+  overlap: 'text',
+  revision: 'number',
+  /** What the state's count of runs must be, unless somebody else has asked for one. */
+  runs: 'number',
+  /** The id of its unfinished run. */
+  run: 'text',
+  tags: 'text',
+});
+
+/** In the list `turns:NAME`: a run that is still to be made, with the JSON for its record and for the audit. */
+export const TURN = new Line('\t', { id: 'text', original: 'text', origin: 'text', detail: 'text' });
+
+/** In the stream `audit`. An occurrence's subject leaves out its schedule's name. The last two are JSON. */
+export const AUDIT = new Line('\t', {
+  at: 'number',
+  type: 'text',
+  schedule: 'text',
+  subject: 'text',
+  by: 'text',
+  detail: 'text',
+});
+
+/** A stretch is also listed in `stretches:LENGTH`, for the least of these lengths that is no shorter than it. */
+export const STRETCH_LENGTHS = Array.from({ length: 18 }, (_, power) => 1000 * 4 ** power);
+
+/** As the time between reminders: there are none. */
+export const NEVER = 10 ** 13;
+
+/** `alerts.repeat` as scripts take it. */
+export function reminderInterval(repeat: string | false): number {
+  return repeat === false ? NEVER : parseDuration(repeat);
+}
 
 /** A member of an index of records starts with an instant of this many digits. */
 export const STAMP_LENGTH = 13;

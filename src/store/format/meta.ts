@@ -60,6 +60,8 @@ export const META = {
   outputBytes: 0,
   /** How many events have been turned into notices. */
   eventsTaken: 0,
+  /** The time between reminders, for schedules with none of their own. */
+  remindAfter: 86_400_000,
   signingSecret: '',
 
   /** The process that is migrating the store, and when its turn ends unless it writes again. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SEVERITIES, severityOf } from '../../model/health.ts';
+import { isOwed, SEVERITIES, severityOf } from '../../model/health.ts';
 import { instantOf } from '../../model/occurrence-id.ts';
 import {
   buildOccurrence,
@@ -7,6 +7,7 @@ import {
   type Note,
   type Occurrence,
   type Progress,
+  type Resolution,
   type Result,
   type RunOrigin,
   type StepRecord,
@@ -26,7 +27,6 @@ interface Detail {
   code?: string;
   reason?: string;
   result?: Result;
-  steps?: StepRecord[];
 }
 
 /** Text, or each step's name and text. Apart from the detail, so that lists can leave it out. */
@@ -37,6 +37,8 @@ export interface StoredRecord {
   at: number;
   tags: string[];
   origin: Origin;
+  /** Of a manual run: the instant of the occurrence that its success resolves. */
+  resolves?: number;
 }
 
 /** An ending as scripts take it: the fields of a record's line that it sets, and what follows from it. */
@@ -44,8 +46,11 @@ export const encodedEnding = z.object({
   outcome: z.string(),
   failure: z.string().optional(),
   detail: z.string().optional(),
+  steps: z.string().optional(),
   output: z.string().optional(),
   severity: z.enum(SEVERITIES),
+  /** If it is a scheduled occurrence's, that is now unresolved. */
+  owed: z.literal(true).optional(),
   tellOutput: z.boolean().optional(),
 });
 
@@ -53,31 +58,31 @@ type EncodedEnding = z.infer<typeof encodedEnding>;
 
 export function encodeEnding(ending: Ending, tellOutput?: boolean): EncodedEnding {
   const { outcome, failure, result } = ending;
-  const { detail, output } = encodeProgress(
-    ending,
-    failure || result ? { code: failure?.code, reason: failure?.reason, result } : undefined,
-  );
+  const detail: Detail | undefined = (failure ?? result) && {
+    code: failure?.code,
+    reason: failure?.reason,
+    result,
+  };
+  const { steps, output } = encodeProgress(ending);
   return {
     outcome,
     failure: failure && `${failure.class}/${failure.effect}`,
-    detail,
+    detail: detail && JSON.stringify(detail),
+    steps,
     output,
     severity: severityOf(ending),
+    owed: (failure && isOwed(ending)) || undefined,
     tellOutput,
   };
 }
 
-export function encodeProgress(
-  { output, steps }: Progress,
-  detail?: Detail,
-): Pick<EncodedEnding, 'detail' | 'output'> {
-  if (!steps)
-    return { detail: detail && JSON.stringify(detail), output: output ? JSON.stringify(output) : undefined };
+export function encodeProgress({ output, steps }: Progress): Pick<EncodedEnding, 'steps' | 'output'> {
+  if (!steps) return { steps: undefined, output: output ? JSON.stringify(output) : undefined };
   const outputs: Output = steps.flatMap((step) =>
     step.output ? [[step.name, step.output] as [string, string]] : [],
   );
   return {
-    detail: JSON.stringify({ ...detail, steps: steps.map((step) => ({ ...step, output: undefined })) }),
+    steps: JSON.stringify(steps.map((step) => ({ ...step, output: undefined }))),
     output: outputs.length > 0 ? JSON.stringify(outputs) : undefined,
   };
 }
@@ -101,7 +106,14 @@ function decode(id: string, line: string): StoredRecord {
   const { at, claim, tags } = fields;
   const category = categoryOf(fields)!;
   const origin = fromJson<Origin>(fields.origin) ?? {};
-  const { code, reason, result, steps } = fromJson<Detail>(fields.detail) ?? {};
+  const { code, reason, result } = fromJson<Detail>(fields.detail) ?? {};
+  const failure = category.class && {
+    class: category.class,
+    code: code!,
+    effect: category.effect!,
+    reason: reason!,
+  };
+  const unresolved = fields.count === 0 && fields.unresolved > 0 ? null : fields.unresolved;
   const output = fromJson<Output>(fields.output);
   const occurrence = buildOccurrence(
     {
@@ -115,18 +127,17 @@ function decode(id: string, line: string): StoredRecord {
       finishedAt: fields.finishedAt || undefined,
       instance: claim.includes(':') ? claim.split(':')[0] : undefined,
       note: fromJson<Note>(fields.note),
+      unresolved: failure && category.trigger === 'schedule' ? unresolved : undefined,
+      resolution: failure && fromJson<Resolution>(fields.resolution),
     },
     {
       outcome: category.outcome,
-      failure: category.class && {
-        class: category.class,
-        code: code!,
-        effect: category.effect!,
-        reason: reason!,
-      },
+      failure,
       result,
-      steps: steps?.map((step) => ({
+      steps: fromJson<StepRecord[]>(fields.steps)?.map((step) => ({
         ...step,
+        // What was running when its occurrence was closed shares that ending.
+        ...(step.outcome === 'running' && failure && { outcome: category.outcome, failure }),
         output: Array.isArray(output) ? output.find(([name]) => name === step.name)?.[1] : undefined,
       })),
       output: Array.isArray(output)
@@ -134,7 +145,13 @@ function decode(id: string, line: string): StoredRecord {
         : output,
     },
   );
-  return { occurrence, at, tags: tags ? tags.split(',') : [], origin };
+  return {
+    occurrence,
+    at,
+    tags: tags ? tags.split(',') : [],
+    origin,
+    resolves: fields.resolves || undefined,
+  };
 }
 
 function fromJson<Value>(text: string): Value | undefined {

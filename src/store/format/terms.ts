@@ -29,6 +29,7 @@ export function termsOf(row: ScheduleRow | undefined): string[] {
     `source:${row.source}`,
     ...tags,
     ...links,
+    ...new Set(row.pauses?.flatMap(({ tag }) => (tag ? `paused-by:${tag}` : []))),
     ...searchWords(row).map((word) => `word:${word}`),
   ];
 }

@@ -1,13 +1,18 @@
 -- Sets a record's note.
 --
--- Guarantee: nothing else in the record changes.
--- Input: the record's `id`, and the `note` as JSON.
--- Output: none.
+-- Guarantee: nothing else in the record changes, and no note is replaced but the one that the caller read.
+-- Input: the record's `id`, the new `note` and the one that it `replaces` as JSON, and the audit `entry`.
+-- Output: 1, or 0 if the record or its note is not what the caller read.
 
 local input = ...
 
+local audit = require('lua.audit')
 local ledger = require('lua.ledger')
 local records = require('lua.records')
 
-if records.get(input.id) then records.update(input.id, { note = input.note }) end
+local record = records.get(input.id)
+if not record or record.note ~= input.replaces then return 0 end
+audit.add(input.entry)
+records.update(input.id, { note = input.note })
 ledger.commit()
+return 1

@@ -1,8 +1,8 @@
 -- Discards records to bring the store under its cap.
 --
 -- Guarantee: it spares the latest records, and the latest failures, of each schedule that is neither deleted nor ended.
---   Unless it is told otherwise, it also spares what is precious: a record under a schedule's own retention, and a
---   failure that no success has followed. When it takes one of those, it says so to the status and to people.
+--   Unless it is told otherwise, it also spares what is precious: a record under a schedule's own retention, and an
+--   unresolved one. When it takes one of those, it says so to the status and to people.
 -- Input: `members` of the indexes in `keys`, oldest first; the `excess` weight to shed; whether to take the `precious`.
 --   Which schedules with no cursor have `ended`, once it has asked.
 -- Output: how many of the members it looked at, and the excess that is left. Or else only the names that it asks about.
@@ -16,7 +16,6 @@ local ledger = require('lua.ledger')
 local meta = require('lua.meta')
 local records = require('lua.records')
 local retention = require('history.retention')
-local states = require('lua.states')
 local values = require('lua.values')
 local writes = require('lua.writes')
 
@@ -47,12 +46,7 @@ local function isProtected(name, member)
     or (db.call('ZREVRANK', 'failures:' .. name, member) or math.huge) < retention.LATEST_FAILURES
 end
 
-local function isPrecious(name, record)
-  if rulesOf[name].isOwn then return true end
-  local state = states.get(name)
-  local isFailure = record and record.failure ~= '' and record.outcome ~= 'skipped'
-  return isFailure and state and record.at > state.succeededAt
-end
+local function isPrecious(name, record) return rulesOf[name].isOwn or record and record.unresolved > 0 end
 
 local excess, looked = input.excess, 0
 for _, member in ipairs(input.members) do

@@ -40,7 +40,7 @@ states.load(names)
 
 for _, each in ipairs(input.schedules) do
   local name, state = each.name, states.get(each.name)
-  if state and state.version == each.version and state.cursor == 0 and state.open == 0 then
+  if state and state.version == each.version and state.cursor + state.open + state.unresolved == 0 then
     if not each.laterAt then
       expire(name, each.terms)
     elseif each.laterAt > 0 then

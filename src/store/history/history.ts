@@ -1,11 +1,12 @@
 import type { Effect, FailureClass } from '../../model/failure.ts';
-import type { Occurrence, Outcome, Trigger } from '../../model/occurrence.ts';
+import { scheduledId } from '../../model/occurrence-id.ts';
+import { isUnresolved, type Occurrence, type Outcome, type Trigger } from '../../model/occurrence.ts';
 import type { Page, PageQuery } from '../../model/page.ts';
-import { CATEGORIES, type Category } from '../format/category.ts';
-import { stamp, STAMP_LENGTH } from '../format/lines.ts';
+import { CATEGORIES, type Category, UNRESOLVED_CATEGORIES } from '../format/category.ts';
+import { stamp, STAMP_LENGTH, STRETCH_LENGTHS } from '../format/lines.ts';
 import type { StoredRecord } from '../format/record.ts';
-import { readRange, scanPage } from '../redis/range.ts';
-import { readRecords } from './records.ts';
+import { type Range, readRange, scanPage } from '../redis/range.ts';
+import { findRecord, readRecords } from './records.ts';
 import type { Store } from '../store.ts';
 
 export interface HistoryQuery extends PageQuery {
@@ -15,6 +16,8 @@ export interface HistoryQuery extends PageQuery {
   class?: FailureClass[];
   effect?: Effect;
   trigger?: Trigger;
+  unresolved?: boolean;
+  /** A stretch matches if it reaches into this span. */
   since?: number;
   until?: number;
 }
@@ -23,24 +26,22 @@ export interface HistoryQuery extends PageQuery {
  * Every record is in one index for its category, one more for each tag, and its schedule's. So any filter is a
  * merge of a few ranges, or a scan of one schedule's history, which retention keeps short.
  */
-export function readHistory(store: Store, query: HistoryQuery): Promise<Page<Occurrence>> {
-  const { schedule, tag, since, until } = query;
-  const categories = CATEGORIES.filter((category) => matchesCategory(category, query));
-  const keys = schedule
-    ? [`${categories.every((category) => category.class) ? 'failures' : 'history'}:${schedule}`]
-    : categories.map(({ key }) => (tag ? `${key}#${tag}` : key));
+export async function readHistory(store: Store, query: HistoryQuery): Promise<Page<Occurrence>> {
+  const { schedule, since, until } = query;
+  const keys = indexesFor(query);
   const min = since === undefined ? '-' : `[${stamp(since)}`;
-  const newest = until === undefined ? '+' : `(${stamp(until + 1)}`;
+  // A stretch is listed by its last instant, which may be later than `until`.
+  const covering =
+    schedule && until !== undefined ? await findRecord(store, scheduledId(schedule, until)) : undefined;
+  const end = until === undefined ? undefined : stamp(Math.max(until, covering?.at ?? 0) + 1);
 
   const isFirstSight = firstSights(typeof query.cursor === 'string');
   return scanPage(query, async (after, limit) => {
-    const members = await readRange(store, {
-      keys,
-      min,
-      max: after ? `(${after}` : newest,
-      limit,
-      reverse: true,
-    });
+    const members = await readRange(
+      store,
+      { keys, min, max: before(end, after), limit, reverse: true },
+      schedule || until === undefined ? [] : stretchesAround(until, after),
+    );
     const records = await readRecords(
       store,
       members.map((member) => `${schedule ?? ''}${member.slice(STAMP_LENGTH)}`),
@@ -52,6 +53,31 @@ export function readHistory(store: Store, query: HistoryQuery): Promise<Page<Occ
         : undefined,
     ]);
   });
+}
+
+function indexesFor(query: HistoryQuery): string[] {
+  const { schedule, tag, unresolved } = query;
+  const categories = (unresolved ? UNRESOLVED_CATEGORIES : CATEGORIES).filter((category) =>
+    matchesCategory(category, query),
+  );
+  if (!schedule) return categories.map(({ key }) => (tag ? `${key}#${tag}` : key));
+  if (unresolved) return [`unresolved:${schedule}`];
+  return [`${categories.every((category) => category.class) ? 'failures' : 'history'}:${schedule}`];
+}
+
+/** The bound for members that come before all of these. */
+function before(...members: (string | undefined)[]): string {
+  const [least] = members.filter((member) => member !== undefined).toSorted();
+  return least === undefined ? '+' : `(${least}`;
+}
+
+/** Where the stretches are listed that may begin by an instant and end after it. */
+function stretchesAround(instant: number, after: string | undefined): Range[] {
+  return STRETCH_LENGTHS.map((length) => ({
+    keys: [`stretches:${length}`],
+    min: `[${stamp(instant + 1)}`,
+    max: before(stamp(Math.min(instant + length + 1, 10 ** STAMP_LENGTH - 1)), after),
+  }));
 }
 
 /**
@@ -68,10 +94,15 @@ function firstSights(isLaterPage: boolean): (member: string, record: StoredRecor
   };
 }
 
-function matches({ occurrence, tags }: StoredRecord, query: HistoryQuery): boolean {
-  const { trigger, outcome, failure } = occurrence;
+function matches({ occurrence, tags, at }: StoredRecord, query: HistoryQuery): boolean {
+  const { trigger, outcome, failure, through, scheduledFor } = occurrence;
   const category = { trigger, outcome, class: failure?.class, effect: failure?.effect };
-  return matchesCategory(category, query) && (!query.tag || tags.includes(query.tag));
+  return (
+    matchesCategory(category, query) &&
+    (!query.tag || tags.includes(query.tag)) &&
+    (query.unresolved === undefined || query.unresolved === isUnresolved(occurrence)) &&
+    (query.until === undefined || (through ? Date.parse(scheduledFor) : at) <= query.until)
+  );
 }
 
 function matchesCategory(category: Category, query: HistoryQuery): boolean {
@@ -83,13 +114,8 @@ function matchesCategory(category: Category, query: HistoryQuery): boolean {
   );
 }
 
-/** A schedule's records that are listed later than an instant, oldest first: all, or until it has `enough`. */
-export async function recordsAfter(
-  store: Store,
-  schedule: string,
-  instant: number,
-  enough = Infinity,
-): Promise<StoredRecord[]> {
+/** A schedule's records that are listed later than an instant, oldest first. */
+export async function recordsAfter(store: Store, schedule: string, instant: number): Promise<StoredRecord[]> {
   const found = new Map<string, StoredRecord>();
   for (let min = `[${stamp(instant + 1)}`; ;) {
     const members = await readRange(store, {
@@ -99,12 +125,25 @@ export async function recordsAfter(
       limit: 1000,
       reverse: false,
     });
-    if (members.length === 0 || found.size >= enough) return [...found.values()];
+    if (members.length === 0) return [...found.values()];
     const records = await readRecords(
       store,
       members.map((member) => schedule + member.slice(STAMP_LENGTH)),
     );
     for (const record of records) if (record) found.set(record.occurrence.id, record);
     min = `(${members.at(-1)}`;
+  }
+}
+
+/** Every record that matches, newest first, a page at a time. */
+export async function* allHistory(
+  store: Store,
+  filter: Omit<HistoryQuery, keyof PageQuery>,
+  limit = 500,
+): AsyncGenerator<Occurrence[]> {
+  for (let cursor: string | null | undefined; cursor !== null;) {
+    const page = await readHistory(store, { ...filter, limit, cursor });
+    yield page.items;
+    cursor = page.nextCursor;
   }
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { Note } from '../../model/occurrence.ts';
+import type { Note, Occurrence } from '../../model/occurrence.ts';
+import { encodedEntry, entryOn } from '../format/audit.ts';
 import { decodeRecord, type StoredRecord } from '../format/record.ts';
 import { returns, Script } from '../redis/script.ts';
 import type { Store } from '../store.ts';
@@ -51,22 +52,36 @@ export async function latestRecords(store: Store, names: string[], count: number
 export const rerunsScript = new Script({
   module: 'history.reruns',
   access: 'read',
-  input: z.object({ name: z.string(), original: z.string() }),
-  output: returns<string | null>(),
+  input: z.object({ originals: z.array(z.string()) }),
+  output: returns<(string | null)[]>(),
 });
 
-/** The ids of the manual runs that stood in for an occurrence. */
-export async function readReruns(store: Store, name: string, original: string): Promise<string[]> {
-  return ((await store.run(rerunsScript, { name, original })) ?? '').split(' ').filter(Boolean);
+/** A manual run that stood in for an occurrence, or may have. Its record is absent if it has been trimmed. */
+export interface Rerun {
+  id: string;
+  record?: Occurrence;
+}
+
+/** For each of some occurrences, its reruns, oldest first. */
+export async function readReruns(store: Store, originals: string[]): Promise<Rerun[][]> {
+  const lists = (await store.run(rerunsScript, { originals })).map((ids) => ids?.trim().split(' ') ?? []);
+  const ids = lists.flat();
+  const records = new Map(
+    (await readRecords(store, ids)).map((record, index) => [ids[index], record?.occurrence]),
+  );
+  return lists.map((list) => list.map((id) => ({ id, record: records.get(id) })));
 }
 
 export const annotateScript = new Script({
   module: 'history.annotate',
   access: 'write',
-  input: z.object({ id: z.string(), note: z.string() }),
-  output: returns(),
+  input: z.object({ id: z.string(), note: z.string(), replaces: z.string(), entry: encodedEntry }),
+  output: returns<0 | 1>(),
 });
 
-export async function writeNote(store: Store, id: string, note: Note): Promise<void> {
-  await store.run(annotateScript, { id, note: JSON.stringify(note) });
+/** False if the record's note is no longer the one that was read. */
+export async function writeNote(store: Store, { id, note: old }: Occurrence, note: Note): Promise<boolean> {
+  const entry = entryOn(id, 'annotated', note.by, { note: note.text });
+  const input = { id, note: JSON.stringify(note), replaces: old ? JSON.stringify(old) : '', entry };
+  return (await store.run(annotateScript, input)) === 1;
 }

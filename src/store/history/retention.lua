@@ -33,10 +33,13 @@ function retention.of(name)
     finalAge = finalAge,
     agelessUntil = math.max(retention.agelessUntil, hasOnlyCount and isDeleted and policy.deletedAt + finalAge or 0),
     count = hasCount and policy.retainedCount or hasAge and format.RETENTION.mostCount or format.RETENTION.count,
+    -- With `next` only the latest failures matter, and those are kept anyway.
+    keepsUnresolved = state and state.unresolved > 0 and state.recovery ~= 'next',
     isOwn = hasAge or hasCount,
     deletedAt = policy.deletedAt,
     -- It has ended, or it is only disabled. Its row says which.
     isIdle = state and state.cursor == 0 and not isDeleted,
+    hasUnresolved = state and state.unresolved > 0,
   }
 end
 
@@ -47,10 +50,14 @@ function retention.discard(name, member)
   if record and records.isOpen(record) then return false end
   records.remove(id)
   callbacks.remove(id)
+  if record and record.count ~= 1 then
+    db.call('ZREMRANGEBYSCORE', 'resolved:' .. name, db.digits[ids.instantOf(id) or 0], db.digits[record.at])
+  end
   -- An unreadable record does not say where it is listed.
   if not record then
     writes.unlistOnce('history:' .. name, member)
     writes.unlistOnce('failures:' .. name, member)
+    writes.unlistOnce('unresolved:' .. name, member)
   end
   return true
 end
@@ -77,7 +84,7 @@ function retention.remove(name)
   for _, key in ipairs({ 'schedules', 'states', 'policies' }) do
     writes.hdel(key, name)
   end
-  db.call('DEL', 'changes:' .. name, db.PREFIX .. 'reruns:' .. name)
+  db.call('DEL', 'changes:' .. name, db.PREFIX .. 'reruns:' .. name, db.PREFIX .. 'resolved:' .. name)
 end
 
 return retention

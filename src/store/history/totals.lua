@@ -1,9 +1,10 @@
 -- Counts what the store holds.
 --
 -- Guarantee: it takes as long with a million records as with a few.
--- Input: the `healths` and the keys of the `categories` to count, and how late is overdue (`overdueAfter`).
--- Output: the time; the live instances; each pool with its members and its overdue ones; the counts by health and by
---   category; some unreadable members; and the store's condition, as JSON.
+-- Input: the `healths` and the keys of the `categories` and of the `unresolved` ones to count, and how late is overdue
+--   (`overdueAfter`).
+-- Output: the time; the live instances; each pool with its members and its overdue ones; the counts by health, by
+--   category and of the unresolved; some unreadable members; and the store's condition, as JSON.
 
 local input = ...
 
@@ -28,6 +29,12 @@ end
 for i, key in ipairs(input.categories) do
   categories[i] = db.call('ZCARD', key)
 end
+local unresolved = {}
+for i, key in ipairs(input.unresolved) do
+  local records = db.call('ZCARD', key)
+  local further = records > 0 and db.call('HGET', 'unresolved-in-stretches', (key:gsub('/unresolved$', '')))
+  unresolved[i] = records + math.max(tonumber(further or 0), 0)
+end
 
 return {
   db.now,
@@ -35,6 +42,7 @@ return {
   pools,
   healths,
   categories,
+  unresolved,
   db.call('HRANDFIELD', 'unreadable', 20),
   cjson.encode({
     waiting = db.call('ZCARD', 'waiting'),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { SECOND } from '../../model/duration.ts';
 import { type Outcome, OUTCOMES } from '../../model/occurrence.ts';
 import { type Health, HEALTHS } from '../../model/schedule.ts';
-import { CATEGORIES } from '../format/category.ts';
+import { CATEGORIES, type Category, UNRESOLVED_CATEGORIES } from '../format/category.ts';
 import type { META } from '../format/meta.ts';
 import { decodeInstances, type InstanceInfo } from '../leases/lease.ts';
 import { returns, Script } from '../redis/script.ts';
@@ -27,13 +27,20 @@ export interface Totals extends Condition {
   schedules: Record<Health, number>;
   /** Stored records; a stretch counts once. */
   records: Record<Outcome, number>;
+  /** Occurrences, for each category that has any. */
+  unresolved: (Required<Omit<Category, 'trigger'>> & { count: number })[];
   unreadable: string[];
 }
 
 export const totalsScript = new Script({
   module: 'history.totals',
   access: 'read',
-  input: z.object({ healths: z.array(z.string()), categories: z.array(z.string()), overdueAfter: z.int() }),
+  input: z.object({
+    healths: z.array(z.string()),
+    categories: z.array(z.string()),
+    unresolved: z.array(z.string()),
+    overdueAfter: z.int(),
+  }),
   output:
     returns<
       [
@@ -42,6 +49,7 @@ export const totalsScript = new Script({
         pools: [name: string, members: number, overdue: number][],
         healths: number[],
         categories: number[],
+        unresolved: number[],
         unreadable: string[],
         condition: string,
       ]
@@ -49,8 +57,13 @@ export const totalsScript = new Script({
 });
 
 export async function readTotals(store: Store): Promise<Totals> {
-  const input = { healths: [...HEALTHS], categories: CATEGORIES.map(({ key }) => key), overdueAfter: SECOND };
-  const [now, instances, pools, healths, categories, unreadable, condition] = await store.run(
+  const input = {
+    healths: [...HEALTHS],
+    categories: CATEGORIES.map(({ key }) => key),
+    unresolved: UNRESOLVED_CATEGORIES.map(({ key }) => key),
+    overdueAfter: SECOND,
+  };
+  const [now, instances, pools, healths, categories, unresolved, unreadable, condition] = await store.run(
     totalsScript,
     input,
   );
@@ -66,6 +79,12 @@ export async function readTotals(store: Store): Promise<Totals> {
       HEALTHS.map((health, index) => [health, healths[index]]),
     ) as Totals['schedules'],
     records,
+    unresolved: UNRESOLVED_CATEGORIES.map((category, index) => ({
+      outcome: category.outcome,
+      class: category.class!,
+      effect: category.effect!,
+      count: unresolved[index]!,
+    })).filter(({ count }) => count > 0),
     unreadable: unreadable.toSorted(),
     ...(JSON.parse(condition) as Condition),
   };

@@ -11,9 +11,10 @@ local input = ...
 local db = require('lua.db')
 local ledger = require('lua.ledger')
 local records = require('lua.records')
+local reruns = require('lua.reruns')
 local states = require('lua.states')
+local unresolved = require('lua.unresolved')
 local values = require('lua.values')
-local writes = require('lua.writes')
 
 local claim, ending = input.claim, input.ending
 local scheduled, state = claim.trigger == 'schedule', states.get(claim.name)
@@ -31,6 +32,7 @@ end
 
 for _, part in ipairs(input.parts) do
   records.set(claim.name .. part.suffix, values.with(covering, { at = part.through, count = part.count }))
+  unresolved.open(claim.name .. part.suffix)
 end
 local record = records.new({
   trigger = claim.trigger,
@@ -44,15 +46,13 @@ local record = records.new({
   finishedAt = covering and covering.finishedAt or db.now,
   tags = claim.tags,
   origin = claim.origin,
+  resolves = claim.resolves,
   note = covering and covering.note or '',
 })
 records.set(claim.id, record)
 
-if claim.original then
-  local key = 'reruns:' .. claim.name
-  local reruns = db.call('HGET', key, claim.original) or ''
-  if not reruns:find(claim.id .. ' ', 1, true) then writes.hset(key, claim.original, reruns .. claim.id .. ' ') end
-end
+if scheduled then unresolved.open(claim.id) end
+if claim.original then reruns.add(claim.name, claim.original, claim.id) end
 if scheduled and state then states.update(claim.name, { highest = math.max(state.highest, claim.at) }) end
 ledger.commit()
 return 1

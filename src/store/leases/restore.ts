@@ -17,6 +17,7 @@ export interface MissingClaim {
   tags: string[];
   /** Of a manual run. */
   origin?: Origin;
+  resolves?: number;
   instance: string;
   sequence: number;
 }
@@ -31,6 +32,7 @@ export const restoreScript = new Script({
       trigger: z.enum(TRIGGERS),
       at: z.int(),
       original: z.string().optional(),
+      resolves: z.int().optional(),
       token: z.string(),
     }),
     covering: z.object({ id: z.string(), at: z.int() }).optional(),
@@ -43,7 +45,7 @@ export const restoreScript = new Script({
 
 export async function restoreClaim(
   store: Store,
-  { id, name, at, revision, tags, origin, instance, sequence }: MissingClaim,
+  { id, name, at, revision, tags, origin, resolves, instance, sequence }: MissingClaim,
   { covering, parts, highest }: { covering?: StoredRecord; parts: Stretch[]; highest: number },
 ): Promise<void> {
   await store.run(restoreScript, {
@@ -56,6 +58,7 @@ export async function restoreClaim(
       tags: tags.join(','),
       origin: origin && JSON.stringify(origin),
       original: origin?.for,
+      resolves,
       token: `${instance}:${sequence}`,
     },
     covering: covering && { id: covering.occurrence.id, at: covering.at },

@@ -33,8 +33,8 @@ local function wasRunByHand(name, id, record, instant)
   for i = 1, #reruns, 2 do
     local original = ids.instantOf(reruns[i]) or 0
     for rerun in reruns[i + 1]:gmatch('%S+') do
-      local isForIt = original >= earliest and original <= instant
-      if isForIt and records.get(rerun) and records.get(rerun).outcome == 'succeeded' then return true end
+      local run = original >= earliest and original <= instant and records.get(rerun)
+      if run and run.outcome == 'succeeded' and run.resolves > 0 then return true end
     end
   end
   return false

@@ -22,6 +22,12 @@ function due.set(pool, member, dueAt)
   writes.zrem(keys.planned, member)
 end
 
+-- When a member is due, if it is in the pool.
+function due.get(pool, member)
+  local keys = due.keys[pool]
+  return tonumber(db.call('ZSCORE', keys.due, member) or db.call('ZSCORE', keys.planned, member) or nil)
+end
+
 -- `scored` is a reply of ZRANGE WITHSCORES.
 function due.move(from, to, scored)
   for i = 1, #scored, 2 do

@@ -19,6 +19,9 @@ local LAST_CALL = 30 * 1000
 
 local gates = {}
 
+-- Its score in the queue of a limit or an overlap.
+local function rankOf(wait) return db.digits[wait.dueAt + (wait.yields or 0) * format.NEVER] end
+
 local anyWaiting = db.call('EXISTS', 'waits') == 1
 
 function gates.waitOf(member) return anyWaiting and lines.parse(format.WAIT, db.call('HGET', 'waits', member) or '') end
@@ -61,7 +64,7 @@ function gates.ofFullLimits(member, wait, names)
   for _, name in ipairs(names) do
     local gate = 'limit:' .. name
     local key = 'gate:' .. gate
-    local ahead = db.call('ZRANK', key, member) or db.call('ZCOUNT', key, '-inf', db.digits[wait.dueAt])
+    local ahead = db.call('ZRANK', key, member) or db.call('ZCOUNT', key, '-inf', rankOf(wait))
     if ahead >= limits.free(name) and not hasLapsed(gate, wait) then table.insert(full, gate) end
   end
   return full
@@ -116,13 +119,14 @@ function gates.wait(member, wait, closed)
   end
 
   anyWaiting = true
-  gates.save(member, values.with(wait, { gates = table.concat(joined, ','), wokenAt = 0, recallAt = recallAt }))
+  local own = { gates = table.concat(joined, ','), wokenAt = 0, recallAt = recallAt, yields = wait.yields or 0 }
+  gates.save(member, values.with(wait, own))
   if runsKeyOf(member) then db.call('SADD', runsKeyOf(member), member) end
   db.call('ZADD', 'waiting', db.digits[wait.dueAt], member)
   if before then db.call('ZREM', 'woken', member) end
   for _, gate in ipairs(closed) do
-    local score = gate:find('^after:') and wait.instant or wait.dueAt
-    if db.call('ZADD', 'gate:' .. gate, db.digits[score], member) == 1 or before then gates.touch(gate) end
+    local score = gate:find('^after:') and db.digits[wait.instant] or rankOf(wait)
+    if db.call('ZADD', 'gate:' .. gate, score, member) == 1 or before then gates.touch(gate) end
   end
   due.set(wait.pool, member, recallAt)
 end

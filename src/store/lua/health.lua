@@ -54,4 +54,12 @@ function health.noteEnding(name, ending, at, count)
   return isNews and 'unhealthy'
 end
 
+-- Whether people are told of a new unresolved occurrence that is no news for the schedule's health.
+function health.tellsUnresolved(name)
+  local state = states.get(name)
+  if not state then return false end
+  if state.recovery == 'next' then return state.health == 'unhealthy' and state.unresolved + state.alerted == 0 end
+  return state.health == 'unhealthy' or states.policyOf(name).alertAfter == 0
+end
+
 return health

@@ -3,6 +3,7 @@
 -- Guarantee: a cursor passes an instant only together with the record that stands for it, and that record is written
 -- first. A `move` is described in format/move.ts, and an `ending` in format/record.ts.
 
+local chains = require('lua.chains')
 local db = require('lua.db')
 local events = require('lua.events')
 local format = require('format')
@@ -13,6 +14,7 @@ local meta = require('lua.meta')
 local records = require('lua.records')
 local reset = require('lua.reset')
 local states = require('lua.states')
+local unresolved = require('lua.unresolved')
 local values = require('lua.values')
 local writes = require('lua.writes')
 
@@ -74,6 +76,14 @@ end
 
 function ledger.trimSoon(name) toTrim[name] = true end
 
+-- Has people told something about an occurrence.
+function ledger.raise(event, id)
+  table.insert(toRaise, { event, id })
+  local name = ids.split(id)
+  local asksForHelp = event == 'unhealthy' or event == 'unresolved' or event == 'reminder'
+  if asksForHelp and states.get(name) then states.update(name, { alerted = 1 }) end
+end
+
 -- Ends an occurrence, or the last `count` occurrences of a stretch.
 function ledger.finish(id, ending, finishedAt, count)
   local name, record = ids.split(id), records.get(id)
@@ -81,15 +91,20 @@ function ledger.finish(id, ending, finishedAt, count)
     outcome = ending.outcome,
     failure = ending.failure or '',
     detail = ending.detail or '',
-    -- A lost occurrence keeps the output that it had reported.
+    -- A lost occurrence keeps the steps and the output that it had reported.
+    steps = ending.steps,
     output = ending.output,
     finishedAt = finishedAt,
   })
   ledger.trimSoon(name)
   gates.touchSchedule(name)
   local event = health.noteEnding(name, ending, record.at, count or 1)
-  if event then table.insert(toRaise, { event, id }) end
-  if ending.tellOutput then table.insert(toRaise, { 'output', id }) end
+  if unresolved.noteEnding(name, id, ending) and not event then
+    event = health.tellsUnresolved(name) and 'unresolved'
+  end
+  if event then ledger.raise(event, id) end
+  if ending.tellOutput then ledger.raise('output', id) end
+  if record.resolves > 0 then writes.later(function() chains.noteEnding(name, id) end) end
 end
 
 -- The id of the schedule's last record, if a move continues it for the same cause.
@@ -107,6 +122,7 @@ local function continuedBy(name, move, ending)
     and last.detail == ending.detail
     and last.claim == ''
     and last.note == ''
+    and last.resolution == ''
     and last.revision == move.revision
     and last.at == states.get(name).highest
     and id
@@ -138,6 +154,9 @@ end
 
 -- `onDecided` is called as soon as the records and the cursors are written, before anything that only tidies up.
 function ledger.commit(onDecided)
+  for _, id in ipairs(unresolved.tally()) do
+    ledger.raise('resolved', id)
+  end
   if records.haveChanged() or states.haveChanged() then reset.countWrite() end
   -- Ahead of their causes, since a notice too many is better than one too few.
   for _, event in ipairs(toRaise) do

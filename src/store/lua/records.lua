@@ -76,27 +76,50 @@ function records.isOpen(record) return record.outcome == 'pending' or record.out
 -- The instance that claimed a record. Its token is that instance's id, a colon and a sequence number.
 function records.claimantOf(record) return record.claim:match('^[^:]*') end
 
+-- The key of the index of its category.
+function records.categoryOf(record)
+  return 'category:'
+    .. record.trigger
+    .. '/'
+    .. record.outcome
+    .. (record.failure ~= '' and '/' or '')
+    .. record.failure
+end
+
 -- Where a record is listed: the keys of the indexes that all schedules share, and the beginnings of its schedule's own.
 local listingsByText = {}
 local listings = values.memo(function(record)
   if not record then return { shared = {}, own = {} } end
-  local failed = record.failure ~= ''
-  local key = 'category:' .. record.trigger .. '/' .. record.outcome .. (failed and '/' or '') .. record.failure
-  local text = key .. '#' .. record.tags
+  local category, isUnresolved = records.categoryOf(record), record.unresolved > 0
+  local text = category .. (isUnresolved and '/unresolved#' or '#') .. record.tags
   if not listingsByText[text] then
-    local shared = { [key] = true }
-    for tag in record.tags:gmatch('[^,]+') do
-      shared[key .. '#' .. tag] = true
+    local shared = {}
+    for _, key in ipairs({ category, isUnresolved and category .. '/unresolved' or nil }) do
+      shared[key] = true
+      for tag in record.tags:gmatch('[^,]+') do
+        shared[key .. '#' .. tag] = true
+      end
     end
-    listingsByText[text] = { shared = shared, own = { ['history:'] = true, ['failures:'] = failed or nil } }
+    local own =
+      { ['history:'] = true, ['failures:'] = record.failure ~= '' or nil, ['unresolved:'] = isUnresolved or nil }
+    listingsByText[text] = { shared = shared, own = own }
   end
   return listingsByText[text]
 end)
 
+-- The index by which a stretch is found from any instant in it.
+local function stretchesKey(id, record)
+  local length = record.at - (ids.instantOf(id) or record.at)
+  for _, most in ipairs(format.STRETCH_LENGTHS) do
+    if length <= most then return 'stretches:' .. db.digits[most] end
+  end
+end
+
 -- Writes to the indexes that list `record`, unless `other` has the very same entry there.
 local function writeListings(id, record, other, writeShared, writeOwn)
   local listing, stamp = listings[record], ids.stamps[record.at]
-  local kept = listings[other and other.at == record.at and other]
+  other = other and other.at == record.at and other
+  local kept = listings[other]
   for key in pairs(listing.shared) do
     if not kept.shared[key] then writeShared(key, stamp .. id) end
   end
@@ -106,6 +129,17 @@ local function writeListings(id, record, other, writeShared, writeOwn)
       local name, suffix = ids.split(id)
       writeOwn(start .. name, stamp .. suffix)
     end
+  end
+  if record.count ~= 1 and not (other and other.count ~= 1) then writeShared(stretchesKey(id, record), stamp .. id) end
+end
+
+-- For a record from an older format, which had fewer indexes.
+function records.listAnew(id) writeListings(id, records.get(id), false, writes.list, writes.listOnce) end
+
+-- Calls `visit` with the id, the old record and the new one. Either may be false.
+function records.eachChanged(visit)
+  for id, record in pairs(changed) do
+    visit(id, stored[id] or false, record)
   end
 end
 

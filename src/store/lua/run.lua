@@ -2,8 +2,9 @@
 --
 -- Guarantee: once a process has opened a store, its scripts run only on that store, in the format that it reads.
 -- Input: the script, as a function of its input. ARGV[2] is that input, as JSON.
--- Output: Redis's time, the script's output, and the mark that witness.ts describes.
+-- Output: Redis's time, the script's output, the mark that witness.ts describes, and what it added to the audit.
 
+local audit = require('lua.audit')
 local db = require('lua.db')
 local format = require('format')
 local meta = require('lua.meta')
@@ -15,5 +16,5 @@ return function(script)
   end
   -- Users' text arrives as JSON inside a JSON string, and stays so: cjson throws on a lone surrogate.
   local output = script(cjson.decode(ARGV[2])) or false
-  return { db.now, output, meta.epoch, meta.serial, meta.writtenAt }
+  return { db.now, output, meta.epoch, meta.serial, meta.writtenAt, audit.added }
 end

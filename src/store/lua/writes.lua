@@ -35,6 +35,11 @@ function writes.unlist(key, member) append(unlistings.lists[key], member) end
 function writes.listOnce(key, member) append(additions.singles, key, member) end
 function writes.unlistOnce(key, member) append(unlistings.singles, key, member) end
 
+local afterValues = {}
+
+-- For what follows from the values, and must not happen unless they are written.
+function writes.later(write) table.insert(afterValues, write) end
+
 local function send(pending)
   local command, singles, call, prefix = pending.command, pending.singles, redis.call, db.PREFIX
   for key, list in pairs(pending.lists) do
@@ -60,6 +65,9 @@ end
 
 function writes.send()
   writes.sendValues()
+  while #afterValues > 0 do
+    table.remove(afterValues, 1)()
+  end
   send(removals)
   send(deletions)
 end

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Page, PageQuery } from '../../model/page.ts';
-import { refuseFields } from '../../model/refusal.ts';
+import { type Refusal, refuseFields } from '../../model/refusal.ts';
 import { returns, Script } from './script.ts';
 import type { Store } from '../store.ts';
 
@@ -12,23 +12,28 @@ const range = z.object({
   /** Bounds as ZRANGE BYLEX takes them. */
   min: z.string(),
   max: z.string(),
-  limit: z.int(),
-  reverse: z.boolean(),
 });
+
+export type Range = z.infer<typeof range>;
 
 export const rangeScript = new Script({
   module: 'redis.range',
   access: 'read',
-  input: range,
+  input: z.object({ ranges: z.array(range), limit: z.int(), reverse: z.boolean() }),
   output: returns<string[][]>(),
 });
 
 /** The first members of several indexes taken as one. */
-export async function readRange(store: Store, query: z.infer<typeof range>): Promise<string[]> {
-  const lists = (await store.run(rangeScript, query)).filter((list) => list.length > 0);
+export async function readRange(
+  store: Store,
+  { limit, reverse, ...first }: Range & { limit: number; reverse: boolean },
+  others: Range[] = [],
+): Promise<string[]> {
+  const found = await store.run(rangeScript, { ranges: [first, ...others], limit, reverse });
+  const lists = found.filter((list) => list.length > 0);
   if (lists.length <= 1) return lists[0] ?? [];
   const merged = lists.flat().toSorted();
-  return (query.reverse ? merged.toReversed() : merged).slice(0, query.limit);
+  return (reverse ? merged.toReversed() : merged).slice(0, limit);
 }
 
 /** Fills a page from an index whose entries may not all match. `read` gives the entries after a position. */
@@ -59,5 +64,9 @@ function encodeCursor(position: string): string {
 function decodeCursor(cursor: string): string {
   const text = Buffer.from(cursor, 'base64url').toString();
   if (text.startsWith('>')) return text.slice(1);
-  throw refuseFields([{ field: 'cursor', message: 'must be the nextCursor of an earlier page' }]);
+  throw badCursor();
+}
+
+export function badCursor(): Refusal {
+  return refuseFields([{ field: 'cursor', message: 'must be the nextCursor of an earlier page' }]);
 }

@@ -2,13 +2,14 @@
 --
 -- Guarantee: it writes every change or none. A new timing first records what the old one had due, and never starts
 --   from an instant that is already recorded.
--- Input: the `puts`, the `edits` that they share, the `links` that they rely on, and the instant through which those
---   were worked out (`validThrough`).
+-- Input: the `puts`, the `edits` that they share, the `links` that they rely on, the instant through which those
+--   were worked out (`validThrough`), and the `entries` for the audit.
 -- Output: written; stale if something has moved since the caller read the schedules; or later during a roll call.
 
 local input = ...
 
 local reset = require('lua.reset')
+local audit = require('lua.audit')
 local db = require('lua.db')
 local due = require('lua.due')
 local gates = require('lua.gates')
@@ -18,6 +19,7 @@ local links = require('schedules.links')
 local meta = require('lua.meta')
 local records = require('lua.records')
 local states = require('lua.states')
+local unresolved = require('lua.unresolved')
 local values = require('lua.values')
 local writes = require('lua.writes')
 
@@ -40,8 +42,12 @@ local function rewind(name, to)
   end
   for id, record in pairs(kept) do
     records.set(id, record)
+    if record.unresolved > 0 then unresolved.open(id) end
   end
-  states.update(name, { highest = to.highest, cursor = 0 })
+  states.update(
+    name,
+    { highest = to.highest, cursor = 0, succeededAt = math.min(states.get(name).succeededAt, db.now) }
+  )
 end
 
 -- Returns why it cannot be done now, if it cannot.
@@ -100,7 +106,7 @@ for _, put in ipairs(input.puts) do
   local name, edit = put.name, input.edits[put.edit]
   states.set(name, states.get(name) or unused)
   if states.get(name).version ~= edit.version then return 'stale' end
-  states.update(name, { version = edit.version + 1 })
+  states.update(name, { version = edit.version + 1, recovery = edit.recovery })
   -- What a deletion records still counts against the schedule's health, and so is still told.
   health.noteChange(name, false)
   local refusal = edit.retiming and retime(name, edit.retiming, edit.jitter)
@@ -123,6 +129,9 @@ for _, put in ipairs(input.puts) do
   if edit.oldPool or cursor == 0 then ledger.trimSoon(name) end
 end
 
+for _, entry in ipairs(input.entries) do
+  audit.add(entry)
+end
 for pool in pairs(pools) do
   db.call('SADD', 'pools', pool)
 end
@@ -138,6 +147,8 @@ for _, name in ipairs(names) do
 end
 ledger.commit()
 for _, put in ipairs(input.puts) do
+  -- Its time between reminders may have got shorter.
+  if states.get(put.name).unresolved > 0 then unresolved.remindLater(put.name, 'LT') end
   if put.changes and db.call('RPUSH', 'changes:' .. put.name, unpack(put.changes)) > CHANGES_KEPT then
     db.call('LPOP', 'changes:' .. put.name)
   end

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { parseDuration } from '../../model/duration.ts';
 import type { Change, Cursor } from '../../model/schedule.ts';
 import { jitterOf } from '../../timing/jitter.ts';
-import { POLICY } from '../format/lines.ts';
+import { encodedEntry, type EncodedEntry } from '../format/audit.ts';
+import { POLICY, reminderInterval } from '../format/lines.ts';
 import { encodedMove, encodeMove, type Move } from '../format/move.ts';
 import { encodedEnding, encodeEnding } from '../format/record.ts';
 import type { ScheduleRow } from '../format/schedule.ts';
@@ -56,6 +57,7 @@ const edit = z.object({
   /** Present if the name was in use before. */
   oldPool: z.string().optional(),
   jitter: z.int(),
+  recovery: z.string(),
   policy: z.string().optional(),
   retiming: z
     .object({
@@ -107,7 +109,13 @@ export type PutAnswer = 'written' | 'stale';
 export const putScript = new Script({
   module: 'schedules.put',
   access: 'write',
-  input: z.object({ validThrough: z.int(), puts: z.array(encodedPut), edits: z.array(edit), links }),
+  input: z.object({
+    validThrough: z.int(),
+    puts: z.array(encodedPut),
+    edits: z.array(edit),
+    links,
+    entries: z.array(encodedEntry),
+  }),
   output: returns<PutAnswer | 'later'>(),
 });
 
@@ -118,7 +126,7 @@ const putWhenFullScript = new Script({ ...putScript.options, access: 'upkeep' })
 export function putSchedules(
   store: Store,
   puts: Put[],
-  relied: { links: Links; validThrough: number },
+  relied: { links: Links; validThrough: number; entries: EncodedEntry[] },
 ): Promise<PutAnswer> {
   const script = puts.some(({ change }) => change.definition) ? putScript : putWhenFullScript;
   const edits: z.infer<typeof edit>[] = [];
@@ -140,6 +148,7 @@ function editOf({ before, row, retiming }: Put): z.infer<typeof edit> {
     pool,
     oldPool: before.row?.definition.pool ?? (before.state && pool),
     jitter: jitterOf(row.definition),
+    recovery: row.definition.recovery,
     policy: policyOf(row),
     retiming: retiming && {
       ...retiming,
@@ -162,6 +171,7 @@ function policyOf({ definition: { retention, alerts }, deletedAt = 0 }: Schedule
     retainedCount: retention?.count ?? 0,
     alertAfter: alerts?.after ?? 0,
     deletedAt,
+    remindAfter: alerts?.repeat === undefined ? 0 : reminderInterval(alerts.repeat),
   };
   return Object.values(policy).some(Boolean) ? POLICY.print(policy) : undefined;
 }

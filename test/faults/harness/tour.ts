@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { expect } from 'vitest';
 import { createScheduler } from '../../../src/index.ts';
-import { command, NEVER } from '../../support/cronce.ts';
+import { command, http, NEVER } from '../../support/cronce.ts';
 import { fillFormat1 } from '../../support/format-1.ts';
 import { startReceiver } from '../../support/receiver.ts';
 import { eventually } from '../../support/wait.ts';
@@ -10,6 +10,7 @@ import { signIn } from '../../support/watch.ts';
 /** Has every script sent through the first member's proxy. Each step is tried until it works, as a person would. */
 export async function useEveryScript(scope, world) {
   await useRoutes(world);
+  await useRecovery(world);
   await useRareScripts(scope, world);
   await world.members[0].restart('SIGTERM');
 }
@@ -29,12 +30,26 @@ async function useRoutes({ api, schedules: [schedule], receiver }) {
     () => answered('POST', '/v1/tokens', { name: 'ci', role: 'viewer' }),
     () => api.get('/v1/tokens'),
     () => answered('DELETE', '/v1/tokens/ci'),
+    () => api.get('/v1/audit'),
     () => api.get('/v1/upcoming'),
     () => api.get('/v1/waiting'),
     () => api.get('/v1/limits'),
     async () => (await fetch(api.url, { headers: { cookie: await signIn(api.url) }, redirect: 'manual' })).ok,
   ])
     await eventually(step);
+}
+
+async function useRecovery({ api, receiver }) {
+  const owing = { every: '1s', recovery: 'manual', pool: 'unserved', action: http(`${receiver.url}/ok`) };
+  await eventually(() => api.put('owing', owing));
+  await eventually(async () => (await api.get('/v1/schedules/owing')).unresolved > 1);
+  const id = await eventually(async () => {
+    await api.post('/v1/catch-up', { schedule: 'owing' });
+    return (await api.get('/v1/catch-ups')).items[0].id;
+  });
+  await eventually(() => api.post(`/v1/catch-ups/${id}/stop`));
+  await eventually(async () => (await api.request('DELETE', '/v1/schedules/owing')).status < 500);
+  await eventually(() => api.post('/v1/ack', { schedule: 'owing' }));
 }
 
 /** On a second store in the same Redis, since these need damage that the world's own checks would report. */
@@ -45,7 +60,7 @@ async function useRareScripts(scope, { store, members: [{ proxy }] }) {
     redis: proxy.url,
     lease: '4s',
     log: pino({ enabled: false }),
-    alerts: { webhook: hook.url },
+    alerts: { webhook: hook.url, pagerduty: `${hook.url}/?routing_key=key` },
   };
   const reader = await eventually(() => createScheduler({ ...options, fire: false }), 60_000);
   scope.defer(() => reader.close());
@@ -60,7 +75,7 @@ async function useRareScripts(scope, { store, members: [{ proxy }] }) {
     // A turn at an outbox whose reply was lost would otherwise last a minute.
     for (const id of await admin.zrange('{cronce}:outboxes', 0, -1))
       await admin.zadd('{cronce}:outboxes', 'XX', 0, id);
-    return hook.arrivals.length > 0;
+    return hook.arrivals.some(({ body }) => body.includes('routing_key'));
   });
   await admin.hset('{cronce}:schedules', 'corrupt', '{');
   await eventually(async () => (await scheduler.status()).problems.join().includes('cannot be read'));

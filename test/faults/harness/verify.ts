@@ -56,11 +56,12 @@ export async function verify(world) {
   for (const id of world.forgetful ? [] : world.manualRuns)
     if (!byId.has(id)) report('accepted, but has no record', id);
   await world.waiters?.verify(report);
+  const caughtUp = await world.catchUps?.verify(report);
   for (const { cronce } of world.members) {
     for (const line of cronce.lines.filter((text) => BUG.test(text) && !EXPECTED.test(text)))
       report('logged a bug', line);
   }
-  return { violations, occurrences: byId.size, arrivals: receiver.arrivals.size, outcomes };
+  return { violations, occurrences: byId.size, arrivals: receiver.arrivals.size, outcomes, caughtUp };
 }
 
 /** The stretches of time in which a schedule existed, by its own list of changes. */

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { http } from '../../support/cronce.ts';
 import { eventually } from '../../support/wait.ts';
+import { startCatchingUp } from './catch-ups.ts';
 import { LEASE, Member } from './member.ts';
 import { startProxy } from './proxy.ts';
 import { STORES, timeOf } from './stores.ts';
@@ -84,6 +85,7 @@ export async function createWorld(scope, options = {}) {
   };
   await world.api.post('/v1/apply', { schedules });
   if (waiting) world.waiters = await startWaiters(scope, world);
+  if (waiting) world.catchUps = await startCatchingUp(scope, world);
   void watchers?.watch(() => world.api.url);
   await world.firing();
   if (store.snapshots) await store.nodes[0].admin.save();

@@ -1,7 +1,11 @@
+import { isOwed } from '../../../model/health.ts';
+import { instantOf } from '../../../model/occurrence-id.ts';
 import type { Pause } from '../../../model/schedule.ts';
+import { defaultRecovery } from '../../../timing/recovery.ts';
 import { CATEGORIES } from '../category.ts';
 import { Line } from '../line.ts';
 import { RECORD, STATE } from '../lines.ts';
+import { decodeRecord } from '../record.ts';
 import { decodeRow, type ScheduleRow } from '../schedule.ts';
 import type { Migration, SideEffects } from './migration.ts';
 
@@ -36,28 +40,40 @@ const STATE_1 = new Line(' ', {
 
 export const FROM_1: Migration = {
   from: 1,
-  rewrites: { schedules: rewriteRow, states: rewriteState, records: rewriteRecord },
+  rewrites: { states: rewriteState, schedules: rewriteRow, policies: rewritePolicy, records: rewriteRecord },
 };
 
-/** A row had at most one pause. */
-function rewriteRow(_name: string, json: string): string {
-  const row = json.includes('"pause"')
-    ? (decodeRow(json) as (ScheduleRow & { pause?: Pause }) | undefined)
-    : undefined;
-  return row?.pause ? JSON.stringify({ ...row, pause: undefined, pauses: [row.pause] }) : json;
+/** A row had at most one pause, and no `recovery`. */
+function rewriteRow(name: string, json: string, { recoveredByNext }: SideEffects): string {
+  const row = decodeRow(json) as (ScheduleRow & { pause?: Pause }) | undefined;
+  if (!row) return json;
+  try {
+    row.definition.recovery = defaultRecovery(row.definition);
+  } catch {
+    return json;
+  }
+  if (row.definition.recovery === 'next') recoveredByNext.push(name);
+  return JSON.stringify({ ...row, pause: undefined, pauses: row.pause && [row.pause] });
+}
+
+/** It had no time between reminders. */
+function rewritePolicy(_name: string, line: string): string {
+  return `${line} 0`;
 }
 
 function rewriteState(name: string, line: string, { toTrim }: SideEffects): string {
   const state = STATE_1.parse(line);
   // Schedules with no occurrence left did not expire.
   if (state?.cursor === 0) toTrim.push(name);
-  return state ? STATE.print({ ...state, told: '' }) : line;
+  return state
+    ? STATE.print({ ...state, recovery: 'manual', unresolved: 0, alerted: 0, runs: 0, told: '' })
+    : line;
 }
 
 function rewriteRecord(
   id: string,
   line: string,
-  { renames, heldByStore }: SideEffects,
+  { renames, heldByStore, owed, stretches }: SideEffects,
   epoch: string,
 ): string {
   const record = RECORD_1.parse(line);
@@ -74,5 +90,26 @@ function rewriteRecord(
     // It had the epoch in which it was asked for. If that has ended, a reset covers it.
     record.claim = record.claim === epoch ? '0' : '-1';
   }
-  return RECORD.print(Object.assign(record, { trigger, outcome, failure: failure.join('/') }));
+  const rewritten = RECORD.print(
+    Object.assign(record, { trigger, outcome, failure: failure.join('/') }, splitSteps(record.detail), {
+      unresolved: 0,
+      resolves: instantOf(/"for":"([^"]*)"/.exec(record.origin)?.[1] ?? '') ?? 0,
+      resolution: '',
+    }),
+  );
+  if (trigger !== 'schedule' || failure.length === 0 || instantOf(id) === undefined) return rewritten;
+  if (record.count !== 1) stretches.push(id);
+  if (isOwed(decodeRecord(id, rewritten).occurrence)) owed.push(id);
+  return rewritten;
+}
+
+/** The steps were a part of the detail. */
+function splitSteps(detail: string): { detail: string; steps: string } {
+  try {
+    const { steps, ...rest } = (detail.includes('"steps":') ? JSON.parse(detail) : {}) as { steps?: unknown };
+    if (steps) return { detail: JSON.stringify(rest), steps: JSON.stringify(steps) };
+  } catch {
+    // It stays visible as corrupt.
+  }
+  return { detail, steps: '' };
 }

@@ -106,7 +106,14 @@ export class Migrator {
       const { output, mark } = await this.#store.send(readPortionScript, { key, cursor, limit: PORTION });
       const [left, next, found] = output;
       if (left === 0) return true;
-      const effects: SideEffects = { renames: {}, heldByStore: [], toTrim: [] };
+      const effects: SideEffects = {
+        renames: {},
+        heldByStore: [],
+        toTrim: [],
+        recoveredByNext: [],
+        owed: [],
+        stretches: [],
+      };
       const fields = found.filter((_, index) => index % 2 === 0);
       const values = fields.map((field, index) => rewrite(field, found[2 * index + 1]!, effects, mark.epoch));
       const portion = { ...effects, during, migrator: this.#token, key, fields, values };

@@ -8,6 +8,11 @@ export const sideEffects = z.object({
   heldByStore: z.array(z.string()),
   /** The names of schedules for retention to look at. */
   toTrim: z.array(z.string()),
+  /** The names of schedules with `recovery: next`. */
+  recoveredByNext: z.array(z.string()),
+  /** The ids of records that are unresolved unless a success has followed, and the ids of stretches. */
+  owed: z.array(z.string()),
+  stretches: z.array(z.string()),
 });
 
 export type SideEffects = z.infer<typeof sideEffects>;
@@ -18,6 +23,6 @@ export type Rewrite = (field: string, value: string, effects: SideEffects, epoch
 /** The step from one format to the next. */
 export interface Migration {
   from: number;
-  /** By the key of the hash. */
+  /** By the key of the hash, in the order in which they are rewritten. */
   rewrites: Record<string, Rewrite>;
 }

@@ -1,22 +1,20 @@
 import { z } from 'zod';
-import { CLASSES, EFFECTS } from '../model/failure.ts';
-import { limitFields, type LimitView } from '../model/limit.ts';
-import { type Occurrence, OUTCOMES, TRIGGERS } from '../model/occurrence.ts';
-import { CHANGE_TYPES, HEALTHS, type ScheduleStatus, type TimingChange } from '../model/schedule.ts';
-import { ROLES, type Token } from '../model/token.ts';
-import { WAIT_TYPES, type Waiting } from '../model/waiting.ts';
-import type { ReportReply } from '../scheduler/control/callbacks.ts';
-import type { ApplyResult } from '../scheduler/control/apply.ts';
-import type { Preview } from '../scheduler/control/preview.ts';
-import type { Rewind } from '../scheduler/control/rewind.ts';
-import type { Upcoming } from '../scheduler/control/schedules.ts';
-import type { Status } from '../scheduler/control/status.ts';
-import { scheduleFields } from '../scheduler/definition.ts';
+import { CLASSES, EFFECTS } from '../../model/failure.ts';
+import { limitFields, type LimitView } from '../../model/limit.ts';
+import { type Occurrence, OUTCOMES, TRIGGERS } from '../../model/occurrence.ts';
+import { CHANGE_TYPES, HEALTHS, type ScheduleStatus, type TimingChange } from '../../model/schedule.ts';
+import { WAIT_TYPES, type Waiting } from '../../model/waiting.ts';
+import type { ReportReply } from '../../scheduler/control/callbacks.ts';
+import type { ApplyResult } from '../../scheduler/control/apply.ts';
+import type { Preview } from '../../scheduler/control/preview.ts';
+import type { Rewind } from '../../scheduler/control/rewind.ts';
+import type { Upcoming } from '../../scheduler/control/schedules.ts';
+import { scheduleFields } from '../../scheduler/definition.ts';
 
 // The shapes of replies, for the OpenAPI document. `satisfies` keeps each in step with its type.
 
-const instant = z.iso.datetime();
-const names = z.array(z.string());
+export const instant = z.iso.datetime();
+export const names = z.array(z.string());
 
 export function page(item: z.ZodType): z.ZodObject {
   return z.strictObject({ items: z.array(item), nextCursor: z.string().nullable() });
@@ -68,6 +66,19 @@ export const report = z.strictObject({
   cancel: z.boolean(),
 }) satisfies z.ZodType<ReportReply>;
 
+export const resolution = z
+  .discriminatedUnion('type', [
+    z.strictObject({
+      type: z.literal('acknowledged'),
+      by: z.string(),
+      at: instant,
+      note: z.string().optional(),
+    }),
+    z.strictObject({ type: z.literal('run'), id: z.string() }),
+    z.strictObject({ type: z.literal('later_success') }),
+  ])
+  .meta({ id: 'Resolution' });
+
 export const occurrence = z
   .strictObject({
     id: z.string(),
@@ -86,9 +97,17 @@ export const occurrence = z
     idempotencyKey: z.string().optional(),
     fromStep: z.string().optional(),
     forced: z.literal(true).optional(),
+    catchUp: z.string().optional(),
+    unresolved: z
+      .int()
+      .nullable()
+      .optional()
+      .describe('How many of its occurrences a person still has to deal with'),
+    resolution: resolution.optional(),
     note: z.strictObject({ text: z.string(), by: z.string(), at: instant }).optional(),
     waiting: waiting.optional(),
     reportBy: instant.optional(),
+    cancelledBy: z.string().optional(),
   })
   .meta({ id: 'Occurrence' }) satisfies z.ZodType<Occurrence>;
 
@@ -123,6 +142,7 @@ const pause = z.strictObject({
   by: z.string(),
   since: instant,
   until: instant.optional(),
+  tag: z.string().optional(),
   note: z.string().optional(),
 });
 
@@ -133,6 +153,8 @@ const scheduleStatus = z.object({
   updatedAt: instant,
   nextAt: instant.nullable(),
   paused: pause.extend({ others: z.array(pause).optional() }).nullable(),
+  plannedPauses: z.array(pause),
+  unresolved: z.int(),
   waiting: z.union([waiting, z.null()]),
   health: z.enum(HEALTHS),
   lastOccurrence: z.union([occurrence, z.null()]),
@@ -149,8 +171,16 @@ export const change = z.strictObject({
   at: instant,
   definition: scheduleFields.optional(),
   timing: timingChange.optional(),
+  tag: z.string().optional(),
+  from: instant.optional(),
   until: instant.optional(),
   note: z.string().optional(),
+});
+
+export const fieldChange = z.strictObject({
+  field: z.string(),
+  before: z.unknown().optional(),
+  after: z.unknown().optional(),
 });
 
 const changedNames = z.strictObject({ created: names, updated: names, unchanged: names, deleted: names });
@@ -158,12 +188,7 @@ const changedNames = z.strictObject({ created: names, updated: names, unchanged:
 export const applied = changedNames.extend({
   limits: changedNames,
   timings: z.record(z.string(), timingChange),
-  differences: z.record(
-    z.string(),
-    z.array(
-      z.strictObject({ field: z.string(), before: z.unknown().optional(), after: z.unknown().optional() }),
-    ),
-  ),
+  differences: z.record(z.string(), z.array(fieldChange)),
 }) satisfies z.ZodType<ApplyResult>;
 
 export const upcoming = z.strictObject({
@@ -176,60 +201,6 @@ export const preview = z.strictObject({
   description: z.string(),
   times: z.array(instant),
 }) satisfies z.ZodType<Preview>;
-
-export const status = z.strictObject({
-  version: z.string(),
-  now: instant,
-  problems: names,
-  instances: z.array(
-    z.strictObject({
-      id: z.string(),
-      host: z.string(),
-      version: z.string(),
-      pools: names,
-      handlers: names,
-      concurrency: z.int(),
-      running: z.int(),
-      startedAt: instant,
-      draining: z.boolean(),
-    }),
-  ),
-  unservedPools: names,
-  alerts: z.strictObject({
-    channels: names,
-    smtp: z.boolean().describe('Whether some instance can send mail'),
-    owed: z.array(
-      z.strictObject({ channel: z.string(), count: z.int(), since: instant, error: z.string().optional() }),
-    ),
-  }),
-  totals: z.strictObject({
-    schedules: z.int(),
-    health: z.record(z.enum(HEALTHS), z.int()),
-    occurrences: z.record(z.enum(OUTCOMES), z.int()),
-    overdue: z.int(),
-    waiting: z.int(),
-  }),
-  store: z.strictObject({
-    version: z.string(),
-    durability: z.enum(['synced', 'append-only', 'snapshots']),
-    evictionPolicy: z.string(),
-    usedMemory: z.number(),
-    maxMemory: z.number(),
-    replicas: z.int(),
-    replicasOnline: z.int(),
-    format: z.int(),
-    reachable: z.boolean(),
-    ahead: z.boolean(),
-    lastResetAt: instant.nullable(),
-  }),
-}) satisfies z.ZodType<Status>;
-
-export const token = z.strictObject({
-  name: z.string(),
-  role: z.enum(ROLES),
-  createdAt: instant,
-  createdBy: z.string(),
-}) satisfies z.ZodType<Token>;
 
 export const problem = z
   .strictObject({

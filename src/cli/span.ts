@@ -1,0 +1,14 @@
+import { isDuration, parseDuration } from '../model/duration.ts';
+import { toIso } from '../model/iso.ts';
+
+export interface SpanOptions {
+  since?: string;
+  until?: string;
+}
+
+/** A duration means that long ago. */
+export function spanFrom({ since, until }: SpanOptions): SpanOptions {
+  const instantFor = (text: string | undefined): string | undefined =>
+    text && isDuration(text) ? toIso(Date.now() - parseDuration(text)) : text;
+  return { since: instantFor(since), until: instantFor(until) };
+}

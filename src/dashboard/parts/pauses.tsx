@@ -1,0 +1,37 @@
+import type { PauseView } from '../../model/schedule.ts';
+import type { ScheduleView } from '../../scheduler/control/view.ts';
+import { inZone } from '../../timing/instant.ts';
+import { type PageRequest, schedulePath } from '../page-request.ts';
+import type { Markup } from './layout.tsx';
+import { Ago } from './time.tsx';
+
+/** A notice for each pause that holds, and for each that is planned. */
+export function Pauses({ request, schedule }: { request: PageRequest; schedule: ScheduleView }): Markup {
+  const { name, paused, plannedPauses } = schedule;
+  const when = inZone(request.zone);
+  const rest = ({ until, tag, note }: PauseView): string =>
+    `${tag ? `, with the tag #${tag}` : ''}${until ? `, until ${when(until)}` : ''}${note ? `: ${note}` : '.'}`;
+  return (
+    <>
+      {(paused ? [paused, ...(paused.others ?? [])] : []).map((pause) => (
+        <p class="notice warn">
+          Paused by {pause.by} <Ago at={pause.since} request={request} />
+          {rest(pause)}
+        </p>
+      ))}
+      {plannedPauses.map((pause) => (
+        <p class="notice busy">
+          {pause.by} has planned a pause from {when(pause.since)}
+          {rest(pause)}
+        </p>
+      ))}
+      {!paused && plannedPauses.length > 0 && request.may('operator') && (
+        <form method="post" action={`${schedulePath(name)}/resume`} class="filters">
+          <button name="planned" value="yes">
+            Call off the planned {plannedPauses.length === 1 ? 'pause' : 'pauses'}
+          </button>
+        </form>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,60 @@
+import type { Role } from '../model/token.ts';
+import { previewTiming, saveSchedule, scheduleForm } from './form/page.tsx';
+import * as operations from './operations.ts';
+import type { PageRequest } from './page-request.ts';
+import { ackAll, ackPage } from './pages/ack.tsx';
+import { auditFile, auditPage } from './pages/audit.tsx';
+import { catchUpPage, planPage, startCatchUp, stopCatchUp } from './pages/catch-up.tsx';
+import { historyPage } from './pages/history.tsx';
+import { occurrencePage } from './pages/occurrence.tsx';
+import { overviewPage } from './pages/overview.tsx';
+import { pause, pausePage, resume } from './pages/pause.tsx';
+import { rerunPage } from './pages/rerun.tsx';
+import { rewindPage } from './pages/rewind.tsx';
+import { schedulePage } from './pages/schedule.tsx';
+import { saveLimit, waitingPage } from './pages/waiting.tsx';
+import type { Markup } from './parts/layout.tsx';
+
+type Render = (request: PageRequest) => Promise<Markup | Response> | Markup;
+
+/** A form that is refused is shown again by `renderRefused`, with the reason and with what was typed. */
+export type Page = [method: 'get' | 'post', path: string, role: Role, render: Render, renderRefused?: Render];
+
+const refusedRun: Render = (request) =>
+  request.form.for ? rerunPage({ ...request, param: request.form.for }) : schedulePage(request);
+
+export const PAGES: Page[] = [
+  ['get', '/', 'viewer', overviewPage],
+  ['get', '/occurrences', 'viewer', historyPage],
+  ['get', '/occurrences/:param', 'viewer', occurrencePage],
+  ['get', '/occurrences/:param/run', 'operator', rerunPage],
+  ['post', '/occurrences/:param/cancel', 'operator', operations.cancel, occurrencePage],
+  ['post', '/occurrences/:param/note', 'operator', operations.note, occurrencePage],
+  ['post', '/occurrences/:param/ack', 'operator', operations.ack, occurrencePage],
+  ['get', '/schedules/:param', 'viewer', schedulePage],
+  ['post', '/schedules/:param/run', 'operator', operations.run, refusedRun],
+  ['get', '/schedules/:param/pause', 'operator', pausePage],
+  ['post', '/schedules/:param/pause', 'operator', pause, pausePage],
+  ['post', '/schedules/:param/resume', 'operator', resume, schedulePage],
+  ['post', '/schedules/:param/delete', 'admin', operations.remove, schedulePage],
+  ['get', '/pause', 'operator', pausePage],
+  ['post', '/pause', 'operator', pause, pausePage],
+  ['post', '/resume', 'operator', resume, overviewPage],
+  ['get', '/ack', 'operator', ackPage],
+  ['post', '/ack', 'operator', ackAll, ackPage],
+  ['get', '/catch-up', 'operator', planPage],
+  ['post', '/catch-up', 'operator', startCatchUp, planPage],
+  ['get', '/catch-ups/:param', 'viewer', catchUpPage],
+  ['post', '/catch-ups/:param/stop', 'operator', stopCatchUp, catchUpPage],
+  ['get', '/audit', 'viewer', auditPage],
+  ['get', '/audit.csv', 'viewer', auditFile],
+  ['get', '/waiting', 'viewer', waitingPage],
+  ['post', '/waiting', 'admin', saveLimit, waitingPage],
+  ['get', '/rewind', 'admin', rewindPage],
+  ['post', '/rewind', 'admin', operations.rewind, rewindPage],
+  ['get', '/new', 'admin', scheduleForm],
+  ['post', '/new', 'admin', saveSchedule],
+  ['get', '/schedules/:param/edit', 'admin', scheduleForm],
+  ['post', '/schedules/:param/edit', 'admin', saveSchedule],
+  ['get', '/preview', 'viewer', previewTiming],
+];

@@ -1,0 +1,73 @@
+import { CHANGE_TYPES } from './schedule.ts';
+
+export const AUDIT_TYPES = [
+  ...CHANGE_TYPES,
+  'ran',
+  'forced',
+  'cancelled',
+  'acknowledged',
+  'annotated',
+  'catch_up_started',
+  'catch_up_stopped',
+  'limit_set',
+  'limit_deleted',
+  'token_created',
+  'token_revoked',
+] as const;
+export type AuditType = (typeof AUDIT_TYPES)[number];
+
+export interface FieldChange {
+  /** A path such as `action.url`. */
+  field: string;
+  before?: unknown;
+  after?: unknown;
+}
+
+/** What an entry says beyond who did what. It holds no credential. */
+export interface AuditDetail {
+  /** For an action or an alert channel, only the names of the fields. */
+  changes?: FieldChange[];
+  /** The occurrence that a run stood in for, and the step that it began at. */
+  for?: string;
+  fromStep?: string;
+  catchUp?: string;
+  tag?: string;
+  since?: string;
+  until?: string;
+  /** How many occurrences. */
+  count?: number;
+  role?: string;
+  note?: string;
+}
+
+/** One thing that a person or a program did. */
+export interface AuditEntry extends AuditDetail {
+  at: string;
+  type: AuditType;
+  by: string;
+  /** The name of a schedule, limit or token, or the id of an occurrence or catch-up. */
+  subject: string;
+  schedule?: string;
+}
+
+/** An entry's detail in one line. */
+export function detailInWords(entry: AuditDetail): string {
+  const { changes = [], note } = entry;
+  const shown = (value: unknown): string => JSON.stringify(value) ?? 'not set';
+  return [
+    ...changes.map(({ field, before, after }) =>
+      before === undefined && after === undefined ? field : `${field} ${shown(before)} → ${shown(after)}`,
+    ),
+    ...Object.entries({
+      for: entry.for,
+      'from the step': entry.fromStep,
+      'in the catch-up': entry.catchUp,
+      tag: entry.tag,
+      from: entry.since,
+      until: entry.until,
+      'occurrences:': entry.count,
+      role: entry.role,
+    }).flatMap(([label, value]) => (value === undefined ? [] : `${label} ${value}`)),
+    ...(note ? [`note: ${note}`] : []),
+  ].join('; ');
+}

@@ -1,0 +1,38 @@
+import { groupBy } from '../../model/group-by.ts';
+import { Loop } from '../../process/loop.ts';
+import { advanceScript } from '../../store/recovery/catch-ups.ts';
+import type { Context } from '../context.ts';
+import { hasCrowd } from '../firing/admission.ts';
+import type { Pipeline } from '../firing/pipeline.ts';
+
+const [INTERVAL, AFTER_CROWD] = [500, 100];
+/** Of one catch-up's runs in a pool. It also never takes more than half of an instance's places. */
+const MOST_AT_ONCE = 50;
+
+/** Makes the runs of the catch-ups in the store, as their turns come. */
+export class CatchUpRunner {
+  readonly loop: Loop;
+  #anyUnderWay = false;
+
+  constructor(
+    { store, errors }: Context,
+    { pools, concurrency }: { pools: string[]; concurrency: number },
+    pipeline: Pipeline,
+  ) {
+    const most = Math.min(MOST_AT_ONCE, Math.ceil(concurrency / 2));
+    this.loop = new Loop(INTERVAL, errors, async () => {
+      if (hasCrowd(pipeline.load, 2 * most)) return AFTER_CROWD;
+      const answer = await store.run(advanceScript, { pools, most });
+      this.#anyUnderWay = answer !== null;
+      const [made, againIn] = answer ?? [[], -1];
+      for (const [pool, group] of groupBy(made, ([own]) => own))
+        await pipeline.take(pool, { members: group.map(([, id]) => id), through: Infinity });
+      return againIn >= 0 && againIn;
+    });
+  }
+
+  /** Something has ended or begun to wait, which may have made room. */
+  nudge(): void {
+    if (this.#anyUnderWay) this.loop.wake();
+  }
+}

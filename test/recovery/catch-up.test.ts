@@ -1,0 +1,257 @@
+import { describe, expect } from 'vitest';
+import { instantOf } from '../../src/model/occurrence-id.ts';
+import { command, http } from '../support/cronce.ts';
+import { startRedis } from '../support/redis.ts';
+import { fileScope, test } from '../support/test.ts';
+import { eventually } from '../support/wait.ts';
+import { moveCursor, startOffice } from './support.ts';
+
+const office = await startOffice(fileScope());
+const { cronce, refuse, receiver } = office;
+const plan = (scope) => cronce.post('/v1/catch-up', { ...scope, dryRun: true });
+const start = (scope) => cronce.post('/v1/catch-up', scope);
+
+describe.concurrent('a catch-up', () => {
+  test('runs oldest first and one at a time, under the original keys, and is safe to repeat', async () => {
+    const ids = await office.outage('ordered', 6, { overlap: 'allow' });
+    expect((await plan({ schedule: 'ordered' })).runs.map((run) => run.for)).toEqual(ids);
+    expect(office.keysOf('ordered')).toEqual([]);
+    const replies = await Promise.all([1, 2, 3].map(() => start({ schedule: 'ordered' })));
+    const started = replies.filter(({ id }) => id);
+    expect(started).toHaveLength(1);
+    expect(await office.finished(started[0].id)).toMatchObject({
+      total: 6,
+      succeeded: 6,
+      failed: 0,
+      dropped: 0,
+    });
+    expect(office.keysOf('ordered')).toEqual(ids);
+    const runs = await Promise.all(started[0].runs.map(({ id }) => cronce.get(`/v1/occurrences/${id}`)));
+    expect(runs.slice(1).every(({ startedAt }, index) => startedAt >= runs[index].finishedAt)).toBe(true);
+    expect(await start({ schedule: 'ordered' })).toEqual({ runs: [], left: [] });
+  });
+
+  test("stops at a schedule's first failure, and goes on from there when asked again", async () => {
+    const [ids, others] = await Promise.all(
+      ['halting', 'going'].map((name) => office.outage(name, 4, { tags: ['pair'] })),
+    );
+    refuse.set(ids[1], 401);
+    const { failures, ...counts } = await office.catchUp({ tag: 'pair' });
+    expect(counts).toMatchObject({ total: 8, succeeded: 5, failed: 1, dropped: 2 });
+    expect((await cronce.get(`/v1/occurrences/${failures[0]}`)).for).toBe(ids[1]);
+    expect([office.keysOf('halting'), office.keysOf('going')]).toEqual([ids.slice(0, 2), others]);
+    refuse.delete(ids[1]);
+    expect(await office.catchUp({ tag: 'pair' })).toMatchObject({ total: 3, succeeded: 3 });
+  });
+
+  test('never forces, and says why it leaves each', async () => {
+    refuse.set('doubtful', 500).set('deleted', 401);
+    const [doubtful, deleted] = await Promise.all(
+      ['doubtful', 'deleted'].map((name) => office.once(name, { tags: ['left'] })),
+    );
+    await cronce.call('DELETE', '/v1/schedules/deleted');
+    const { id, runs, left } = await start({ tag: 'left' });
+    expect([id, runs]).toEqual([undefined, []]);
+    expect(Object.fromEntries(left.map((each) => [each.id, each.reason]))).toEqual({
+      [doubtful.id]: expect.stringContaining('may have taken effect'),
+      [deleted.id]: 'its schedule has been deleted',
+    });
+  });
+
+  test('runs only the latest with the recovery next, which resolves the rest', async () => {
+    const ids = await office.outage('latest', 5, { recovery: 'next' });
+    expect(await plan({ schedule: 'latest' })).toMatchObject({
+      runs: [{ for: ids[4] }],
+      left: [{ count: 4 }],
+    });
+    await office.catchUp({ schedule: 'latest' });
+    expect([office.keysOf('latest'), await office.unresolved('latest')]).toEqual([[ids[4]], 0]);
+  });
+
+  test('keeps to since and until, and takes paused occurrences only if asked', async () => {
+    const ids = await office.outage('bounded', 5);
+    const [since, until] = [ids[1], ids[2]].map((id) => new Date(instantOf(id)).toISOString());
+    await office.catchUp({ schedule: 'bounded', since, until });
+    expect(office.keysOf('bounded')).toEqual(ids.slice(1, 3));
+
+    const endAt = new Date(Date.now() + 3500).toISOString();
+    await cronce.put('frozen', {
+      every: '1s',
+      startAt: new Date(Date.now() + 1000).toISOString(),
+      endAt,
+      recovery: 'manual',
+      action: http(receiver.url),
+    });
+    await cronce.post('/v1/schedules/frozen/pause');
+    await eventually(async () => (await cronce.history('frozen'))[0].count === 3);
+    expect((await plan({ schedule: 'frozen' })).runs).toEqual([]);
+    expect(await office.catchUp({ schedule: 'frozen', paused: true })).toMatchObject({
+      total: 3,
+      succeeded: 3,
+    });
+    expect(await plan({ schedule: 'frozen', paused: true })).toEqual({ runs: [], left: [] });
+  });
+
+  test('goes on from the step that failed', async () => {
+    const steps = ['one', 'two'].map((name) => ({ name, action: http(receiver.url) }));
+    const [id] = await office.outage('stepped', 1, { action: { type: 'steps', steps } });
+    refuse.set(`${id}/two`, 401);
+    await office.catchUp({ schedule: 'stepped' });
+    refuse.delete(`${id}/two`);
+    await office.catchUp({ schedule: 'stepped' });
+    expect(office.keysOf('stepped')).toEqual([`${id}/one`, `${id}/two`, `${id}/two`]);
+  });
+
+  test('runs a retimed period once', async () => {
+    const action = http(receiver.url);
+    const today = Math.floor(Date.now() / 86_400_000) * 86_400_000;
+    const daily = (at) => ({ every: '1d', startAt: new Date(at).toISOString(), startWithin: '1s', action });
+    await cronce.put('retimed', daily(today - 86_400_000));
+    await moveCursor(office.redis.admin, '{office}', 'retimed', today - 86_400_000);
+    await eventually(async () => (await office.unresolved('retimed')) === 2);
+    await cronce.put('retimed', daily(today + 86_399_000));
+    const { runs, left } = await plan({ schedule: 'retimed' });
+    expect([runs.length, left]).toMatchObject([
+      1,
+      [{ reason: expect.stringContaining('will fire for the same day') }],
+    ]);
+  });
+
+  test.for([
+    [
+      'a stop',
+      (name, { id }) => cronce.post(`/v1/catch-ups/${id}/stop`),
+      { succeeded: 1, dropped: 2, stoppedBy: 'admin' },
+    ],
+    [
+      'an edit',
+      async (name) =>
+        cronce.put(name, { ...(await cronce.get(`/v1/schedules/${name}`)), description: 'new' }),
+      { succeeded: 1, dropped: 2 },
+    ],
+    [
+      'a run by hand',
+      (name, { runs }) => cronce.run(name, { for: runs[1].for }),
+      { succeeded: 1, dropped: 2 },
+    ],
+    [
+      'an acknowledgement',
+      (name, { runs }) => cronce.post(`/v1/occurrences/${runs[1].for}/ack`),
+      { succeeded: 2, needless: 1 },
+    ],
+  ])('gives way to %s', async ([what, interrupt, counts], { scope }) => {
+    const name = what.replaceAll(' ', '-');
+    const gate = `${scope.folder()}/open`;
+    await office.outage(name, 3, {
+      overlap: 'allow',
+      action: command(`until [ -e ${gate} ]; do sleep 0.05; done`),
+    });
+    const started = await start({ schedule: name });
+    await cronce.recorded(name, 'running');
+    await interrupt(name, started);
+    await cronce.perform(command(['touch', gate]));
+    expect(await office.finished(started.id)).toMatchObject(counts);
+  });
+
+  test('in the CLI, shows its plan, asks, and exits by the result', async () => {
+    const ids = await office.outage('scripted', 3);
+    expect(await office.cli('catch-up', 'scripted', '--dry-run')).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining(ids[2]),
+    });
+    expect(await office.cli('catch-up', 'scripted')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('--yes'),
+    });
+    expect(office.keysOf('scripted')).toEqual([]);
+    refuse.set(ids[1], 401);
+    expect(await office.cli('catch-up', 'scripted', '--yes')).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('1 of 3 succeeded, 1 failed, 1 not run'),
+    });
+    refuse.delete(ids[1]);
+    expect((await office.cli('catch-up', 'scripted', '--yes')).code).toBe(0);
+    expect((await office.cli('catch-ups')).stdout).toContain('Finished: 2 of 2 succeeded');
+  });
+});
+
+describe.concurrent('a catch-up among other work', () => {
+  test('obeys a limit, comes last at it, and cancels what waits when it is stopped', async ({ scope }) => {
+    const own = await startOffice(scope);
+    await own.cronce.call('PUT', '/v1/limits/one', { concurrent: 1 });
+    const names = ['a', 'b', 'c', 'd'];
+    for (const name of names) own.hang.add(name);
+    await Promise.all(names.map((name) => own.outage(name, 1, { limit: 'one', startWithin: '1m' })));
+    const { id } = await own.cronce.post('/v1/catch-up');
+    await eventually(async () => (await own.cronce.all('/v1/waiting')).length === 3);
+    const scheduled = own.once('scheduled', { limit: 'one' });
+    await eventually(async () => (await own.cronce.all('/v1/waiting')).length === 4);
+    own.held.shift().end();
+    await scheduled;
+    await eventually(() => own.held.length === 1);
+    expect(own.receiver.arrivals.map(({ key }) => key.startsWith('scheduled'))).toEqual([false, true, false]);
+    await own.cronce.post(`/v1/catch-ups/${id}/stop`);
+    own.release();
+    expect(await own.finished(id)).toMatchObject({ succeeded: 2, dropped: 2 });
+    expect(await own.cronce.all('/v1/waiting')).toEqual([]);
+  });
+
+  test('makes a scheduled occurrence wait for its run, and never skip', async ({ scope }) => {
+    const own = await startOffice(scope);
+    const first = Date.now() + 2500 - 2 * 3_600_000;
+    await own.cronce.put('busy', {
+      every: '1h',
+      startAt: new Date(first).toISOString(),
+      recovery: 'manual',
+      action: http(own.receiver.url),
+    });
+    await moveCursor(own.redis.admin, '{office}', 'busy', first);
+    await eventually(async () => (await own.unresolved('busy')) === 2);
+    own.hang.add('busy');
+    const { id } = await own.cronce.post('/v1/catch-up');
+    await eventually(async () => (await own.cronce.get('/v1/schedules/busy')).waiting);
+    own.release();
+    await own.finished(id);
+    expect(own.keysOf('busy').map((key) => (instantOf(key) - first) / 3_600_000)).toEqual([0, 2, 1]);
+  });
+
+  test('counts a stretch that was too long to count, and survives a restart', async ({ scope }) => {
+    const own = await startOffice(scope);
+    const ids = await own.outage('long', 10_002);
+    expect(await own.cronce.history('long')).toMatchObject([{ count: null, unresolved: null }]);
+    own.hang.add(ids[3]);
+    const { id } = await own.cronce.post('/v1/catch-up');
+    await eventually(() => own.held.length === 1);
+    const stopping = own.cronce.stop('SIGTERM');
+    own.release();
+    own.hang.add(ids[200]);
+    await stopping;
+    own.cronce = await own.start();
+    await eventually(() => own.held.length === 1);
+    await own.cronce.post(`/v1/catch-ups/${id}/stop`);
+    own.release();
+    await own.finished(id);
+    expect(own.keysOf('long')).toEqual(ids.slice(0, 201));
+    expect(await own.unresolved('long')).toBe(10_002 - 201);
+  });
+
+  test.for(['before', 'during'])('repeats nothing when Redis goes back to %s it', async (when, { scope }) => {
+    const redis = await startRedis(scope, { args: ['--appendonly', 'no'] });
+    const own = await startOffice(scope, { redis, args: ['--lease', '2s'] });
+    const ids = await own.outage('forgotten', 4);
+    if (when === 'before') await redis.admin.save();
+    own.hang.add(ids[0]);
+    const { id } = await own.cronce.post('/v1/catch-up');
+    await eventually(() => own.held.length === 1);
+    if (when === 'during') await redis.admin.save();
+    own.release();
+    await own.finished(id);
+    await redis.kill();
+    await redis.start();
+    await eventually(async () => (await own.cronce.get('/v1/status')).store.lastResetAt);
+    if (when === 'during') await own.finished(id);
+    const { runs, left } = await own.cronce.post('/v1/catch-up');
+    expect([runs, left.at(-1).reason]).toEqual([[], expect.stringContaining('may have forgotten a run')]);
+    expect(own.keysOf('forgotten')).toEqual(ids);
+  });
+});
