@@ -4,6 +4,7 @@ import { Scope } from '../test/support/scope.ts';
 import { actions } from './scenarios/actions.ts';
 import { burst } from './scenarios/burst.ts';
 import { interfaces } from './scenarios/interfaces.ts';
+import { catchUp, unresolved } from './scenarios/recovery.ts';
 import { history, schedules } from './scenarios/scale.ts';
 import { steady } from './scenarios/steady.ts';
 import { expiry, memory, migrate, register } from './scenarios/storage.ts';
@@ -23,6 +24,8 @@ const SCENARIOS = {
   interfaces,
   limited,
   waiting,
+  unresolved,
+  'catch-up': catchUp,
   steady,
   register,
   memory,

@@ -34,6 +34,13 @@ groups:
         annotations:
           summary: Starts are waiting, for room or for an instance
 
+      - alert: CronceUnresolvedOccurrences
+        expr: max(cronce_unresolved) > 0
+        for: 4h
+        labels: { severity: ticket }
+        annotations:
+          summary: Occurrences did not succeed, and nobody has dealt with them
+
       - alert: CronceNoticesUndelivered
         expr: max(cronce_notices_undelivered) > 0
         for: 10m
