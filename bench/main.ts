@@ -3,6 +3,7 @@ import { cpus, totalmem } from 'node:os';
 import { Scope } from '../test/support/scope.ts';
 import { actions } from './scenarios/actions.ts';
 import { burst } from './scenarios/burst.ts';
+import { calendars } from './scenarios/calendars.ts';
 import { interfaces } from './scenarios/interfaces.ts';
 import { catchUp, unresolved } from './scenarios/recovery.ts';
 import { history, schedules } from './scenarios/scale.ts';
@@ -26,6 +27,7 @@ const SCENARIOS = {
   waiting,
   unresolved,
   'catch-up': catchUp,
+  calendars,
   steady,
   register,
   memory,

@@ -19,6 +19,8 @@ export type { ApiOptions } from './api/services.ts';
 export { type Client, type ClientOptions, createClient } from './api/client.ts';
 export type { ActionInput, ApplyInput, Operations, ScheduleInput } from './api/operations.ts';
 export type { AuditEntry } from './model/audit.ts';
+export type { CalendarInput, CalendarView } from './model/calendar.ts';
+export type { Preview } from './timing/preview.ts';
 export type { CatchUp, CatchUpPlan } from './model/catch-up.ts';
 export type { Effect, Failure, FailureClass } from './model/failure.ts';
 export type {

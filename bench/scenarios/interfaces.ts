@@ -1,10 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { ROUTES } from '../../dist/api/routes/index.js';
 import { PAGES } from '../../dist/dashboard/routes.js';
 import { createScheduler } from '../../dist/index.js';
-import { command, NEVER, runCli, TOKEN } from '../../test/support/cronce.ts';
+import { command, http, NEVER, runCli, TOKEN } from '../../test/support/cronce.ts';
 import { eventually } from '../../test/support/wait.ts';
 import { signIn } from '../../test/support/watch.ts';
 import { median, ms, startProgram, timed, times, withRedis } from '../stage.ts';
@@ -55,6 +56,10 @@ async function timeCommands(time, cli, { id, waiting, spare }) {
     'pause probe',
     'resume probe',
     'token ls',
+    'audit',
+    'catch-up --dry-run',
+    'calendar ls',
+    'calendar show desk',
     'alert secret',
   ])
     await time(`cronce ${line.replace(id, 'ID')}`, 3, () => cli(...line.split(' ')));
@@ -63,11 +68,26 @@ async function timeCommands(time, cli, { id, waiting, spare }) {
   await time('cronce cancel', 3, (pending) => cli('cancel', pending), waiting);
 }
 
-async function timeRoutes(time, program, { id, waiting, spare }) {
+async function timeRoutes(time, program, { id, waiting, spare, missed, catchUp }) {
   const definition = (round) => ({ ...NEVER, description: String(round), action: command('true') });
   const token = async (round) =>
     (await program.post('/v1/tokens', { name: `spare-${round}`, role: 'viewer' })).name;
+  const defined = (kind, body) => async (round) =>
+    (await program.call('PUT', `/v1/${kind}/spare-${round}`, body)).name;
   const special = {
+    'post /v1/preview': { body: () => ({ cron: '0 9 25 * *', calendar: 'desk', roll: 'preceding' }) },
+    'get /v1/calendars/{name}': { target: () => 'desk' },
+    'put /v1/calendars/{name}': { body: (round) => ({ closed: [`${2100 + round}-06-04`] }) },
+    'delete /v1/calendars/{name}': { target: defined('calendars', {}) },
+    'get /v1/limits/{name}': { target: defined('limits', { concurrent: 1 }) },
+    'put /v1/limits/{name}': { body: (round) => ({ concurrent: round + 1 }) },
+    'delete /v1/limits/{name}': { target: defined('limits', { concurrent: 1 }) },
+    'get /v1/occurrences/{id}/stretch': { target: missed },
+    'post /v1/occurrences/{id}/ack': { target: missed },
+    'post /v1/ack': { body: () => ({ schedule: 'probe' }) },
+    'post /v1/catch-up': { body: () => ({ dryRun: true }) },
+    'get /v1/catch-ups/{id}': { target: () => catchUp },
+    'post /v1/catch-ups/{id}/stop': { target: () => catchUp },
     'get /v1/preview': { query: '?cron=30+2+*+*+MON&timezone=Asia/Tokyo' },
     'put /v1/schedules/{name}': { target: () => 'edited', body: definition },
     'delete /v1/schedules/{name}': { target: spare },
@@ -89,11 +109,13 @@ async function timeRoutes(time, program, { id, waiting, spare }) {
   }
 }
 
-async function timePages(time, program, { id }) {
+async function timePages(time, program, { id, catchUp }) {
   const cookie = await signIn(program.url);
   const paths = PAGES.filter(([method]) => method === 'get').map(([, path]) => path);
   for (const path of [...paths, '/?search=report+7']) {
-    const url = program.url + path.replace(':target', path.startsWith('/occurrences') ? id : 'probe');
+    const url =
+      program.url +
+      path.replace(':param', { occurrences: id, 'catch-ups': catchUp }[path.split('/')[1]] ?? 'probe');
     await time(`page ${path}`, 15, async () => {
       const reply = await fetch(url, { headers: { cookie }, redirect: 'manual' });
       if (!(await reply.text()) || !reply.ok) throw new Error(`${path} answered ${reply.status}`);
@@ -151,7 +173,17 @@ function timeAll(count) {
 
     await program.put('probe', { ...NEVER, overlap: 'allow', action: command('echo done') });
     await program.put('unserved', { enabled: false, ...NEVER, pool: 'none', overlap: 'allow', action });
+    await program.call('PUT', '/v1/calendars/desk', { include: 'gb-eng' });
+    const missed = async () => {
+      const { name } = await program.put(randomUUID(), {
+        at: new Date().toISOString(),
+        action: http('http://127.0.0.1:1'),
+      });
+      return (await program.recorded(name, 'failed'))[0].id;
+    };
     const subjects = {
+      missed,
+      catchUp: await missed().then(async () => (await program.post('/v1/catch-up')).id),
       id: (await program.finished((await program.run('probe')).id)).id,
       waiting: async () => (await program.run('unserved')).id,
       spare: async (round) => (await program.put(`spare-${round}`, { ...NEVER, action })).name,

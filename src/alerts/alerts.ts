@@ -10,7 +10,7 @@ import { within } from '../process/deadline.ts';
 import { Loop } from '../process/loop.ts';
 import { unservedPools } from '../scheduler/control/status.ts';
 import type { Engine } from '../scheduler/engine.ts';
-import { remindScript, watchPoolsScript } from '../store/alerts/events.ts';
+import { remindScript, watchCalendarsScript, watchPoolsScript } from '../store/alerts/events.ts';
 import {
   type Delivery,
   incidentsOf,
@@ -76,6 +76,7 @@ export class Alerts {
       new Loop(lease / 3, errors, async () => {
         const unserved = unservedPools(await readTotals(store));
         await store.run(watchPoolsScript, { unserved, patience: lease });
+        await store.run(watchCalendarsScript, {});
       }),
       ...(heartbeatUrl
         ? [new Loop(parseDuration(heartbeatInterval), errors, () => this.#beat(heartbeatUrl))]

@@ -1,3 +1,4 @@
+import { endingInWords } from '../model/calendar.ts';
 import type { Failure } from '../model/failure.ts';
 import { toIso } from '../model/iso.ts';
 import { scheduleOf } from '../model/occurrence-id.ts';
@@ -22,6 +23,7 @@ export interface Notice extends Partial<Failure> {
   /** How many of the schedule's occurrences a person still has to deal with. */
   unresolved?: number;
   pool?: string;
+  calendar?: string;
   instance?: string;
   link?: string;
 }
@@ -46,6 +48,10 @@ const SUMMARIES: Record<EventType, (subject: string, unresolved: number) => stri
   unserved_pool: (pool) => `No instance serves the pool "${pool}", so its schedules are missed`,
   requeued: () =>
     'Some schedules had dropped out of the queue, and have been put back. History shows what they missed',
+  calendar_ending: (subject) => {
+    const [name = '', at] = subject.split(' ');
+    return `T${endingInWords({ name, through: toIso(Number(at)).slice(0, 10) }, Date.now()).slice(1)}`;
+  },
   history_cut: () =>
     "The store is at its cap, and has begun to drop unresolved occurrences, or records under a schedule's own retention. Raise --max-records",
 };
@@ -61,6 +67,7 @@ export function noticeOf(
     at: toIso(at),
     summary: SUMMARIES[type](subject, unresolved),
   };
+  if (type === 'calendar_ending') return { ...notice, calendar: subject.split(' ')[0], link: home };
   if (!subject.includes('@')) return { ...notice, pool: subject || undefined, link: home };
   return {
     ...notice,

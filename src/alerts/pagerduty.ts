@@ -66,10 +66,10 @@ function endsTrouble({ type }: Notice): boolean {
   return ['recovered', 'resolved', 'resumed', 'test'].includes(type);
 }
 
-function subjectOf({ id, type, schedule, pool, instance }: Notice): string {
+function subjectOf({ id, type, schedule, pool, calendar, instance }: Notice): string {
   if (type === 'test') return id;
   if (schedule) return `schedule/${schedule}`;
-  return instance ? `instance/${instance}` : [type, pool].filter(Boolean).join('/');
+  return instance ? `instance/${instance}` : [type, pool, calendar].filter(Boolean).join('/');
 }
 
 function trigger(key: string, { subject, body, link, notices: [first] }: Message): object {

@@ -36,6 +36,7 @@ export function createClient<Known extends Handlers = AnyHandlers>(options: Clie
   const schedule = (name: string): string => `schedules/${encodeURIComponent(name)}`;
   const limit = (name: string): string => `limits/${encodeURIComponent(name)}`;
   const occurrence = (id: string): string => `occurrences/${encodeURIComponent(id)}`;
+  const calendar = (name: string): string => `calendars/${encodeURIComponent(name)}`;
   const tag = (name: string): string => `tags/${encodeURIComponent(name)}`;
   const catchUp = (id: string): string => `catch-ups/${encodeURIComponent(id)}`;
   return {
@@ -71,7 +72,11 @@ export function createClient<Known extends Handlers = AnyHandlers>(options: Clie
     limit: (name) => send('GET', limit(name)),
     putLimit: (name, body) => send('PUT', limit(name), { body }),
     removeLimit: (name) => send('DELETE', limit(name)),
-    preview: (query) => send('GET', 'preview', { query }),
+    calendars: (query) => send('GET', 'calendars', { query }),
+    calendar: (name) => send('GET', calendar(name)),
+    putCalendar: (name, body) => send('PUT', calendar(name), { body }),
+    removeCalendar: (name) => send('DELETE', calendar(name)),
+    preview: (body) => send('POST', 'preview', { body }),
     status: () => send('GET', 'status'),
     rewind: (body) => send('POST', 'rewind', { body }),
     testAlerts: (body) => send('POST', 'alerts/test', { body }),

@@ -6,7 +6,7 @@ import type { Condition, Operations } from './operations.ts';
 
 /** The operations, called directly. `by` is the name that goes on each change. */
 export function localOperations<Known extends Handlers>(control: Control, by: string): Operations<Known> {
-  const { schedules, occurrences, catchUps, limits } = control;
+  const { schedules, occurrences, catchUps, limits, calendars } = control;
   return {
     put: async (schedule, condition) =>
       (await schedules.put(definitionIn(schedule), { by }, preconditionOf(condition))).schedule,
@@ -40,6 +40,10 @@ export function localOperations<Known extends Handlers>(control: Control, by: st
     limit: async (name) => limits.get(name),
     putLimit: async (name, limit) => (await limits.put(name, limit, by)).limit,
     removeLimit: async (name) => limits.remove(name, by),
+    calendars: async (query = {}) => calendars.list(query),
+    calendar: async (name) => calendars.get(name),
+    putCalendar: async (name, calendar) => (await calendars.put(name, calendar, by)).calendar,
+    removeCalendar: async (name) => calendars.remove(name, by),
     preview: async (query) => control.preview(query),
     status: async () => control.status(),
     rewind: async (request = {}) => control.rewind(request, by),

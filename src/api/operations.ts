@@ -1,6 +1,7 @@
 import type { Handler, Handlers } from '../actions/handler/types.ts';
 import type { Action } from '../actions/kinds.ts';
 import type { AuditEntry } from '../model/audit.ts';
+import type { CalendarInput, CalendarView } from '../model/calendar.ts';
 import type { CatchUp, CatchUpPlan } from '../model/catch-up.ts';
 import type { Limit, LimitView } from '../model/limit.ts';
 import type { Occurrence, StretchItem } from '../model/occurrence.ts';
@@ -9,8 +10,8 @@ import type { Change } from '../model/schedule.ts';
 import type { Waiting } from '../model/waiting.ts';
 import type { Acknowledgement } from '../scheduler/control/acknowledge.ts';
 import type { ApplyResult } from '../scheduler/control/apply.ts';
+import type { CalendarPut } from '../scheduler/control/calendars.ts';
 import type { Reruns } from '../scheduler/control/occurrences.ts';
-import type { Preview } from '../scheduler/control/preview.ts';
 import type {
   AckAllRequest,
   AuditQuery,
@@ -28,6 +29,7 @@ import type { Upcoming } from '../scheduler/control/schedules.ts';
 import type { Status } from '../scheduler/control/status.ts';
 import type { ScheduleView } from '../scheduler/control/view.ts';
 import type { ScheduleInput as UntypedSchedule } from '../scheduler/definition.ts';
+import type { Preview } from '../timing/preview.ts';
 
 export type AnyHandlers = Record<string, Handler>;
 
@@ -56,6 +58,7 @@ export type ScheduleInput<Known extends Handlers = AnyHandlers> = Omit<UntypedSc
 export interface ApplyInput<Known extends Handlers = AnyHandlers> {
   schedules: ScheduleInput<Known>[];
   limits?: Record<string, Limit>;
+  calendars?: Record<string, CalendarInput>;
   source?: string;
   prune?: boolean;
   dryRun?: boolean;
@@ -98,6 +101,10 @@ export interface Operations<Known extends Handlers = AnyHandlers> {
   limit(name: string): Promise<LimitView>;
   putLimit(name: string, limit: Limit): Promise<LimitView>;
   removeLimit(name: string): Promise<void>;
+  calendars(query?: PageInput): Promise<Page<CalendarView>>;
+  calendar(name: string): Promise<CalendarView>;
+  putCalendar(name: string, calendar: CalendarInput): Promise<CalendarPut>;
+  removeCalendar(name: string): Promise<void>;
   preview(query: PreviewQuery): Promise<Preview>;
   status(): Promise<Status>;
   rewind(request?: { dryRun?: boolean }): Promise<Rewind>;

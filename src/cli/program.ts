@@ -1,7 +1,9 @@
 import { Command, Option } from 'commander';
 import { VERSION } from '../process/version.ts';
+import { DIALECT_NAMES } from './crontab/dialects.ts';
 import { lazy, local, positiveNumber, remote, repeated } from './define.ts';
 import { addOccurrenceCommands, addRecoveryCommands } from './occurrence-commands.ts';
+import { addTimingCommands, withTiming } from './timing-commands.ts';
 import { addServeCommand } from './serve/command.ts';
 
 const EXIT_CODES = `
@@ -29,6 +31,7 @@ export function buildProgram(): Command {
   addOccurrenceCommands(program.commandsGroup('Occurrences:'));
   addRecoveryCommands(program.commandsGroup('Recovery:'));
   addWaitingCommands(program.commandsGroup('Waiting:'));
+  addTimingCommands(program.commandsGroup('Timing:'));
   addOfflineCommands(program.commandsGroup('With no server:'));
   return program.helpCommand(false);
 }
@@ -73,15 +76,13 @@ function addServerCommands(program: Command): void {
 }
 
 function addScheduleCommands(program: Command): void {
-  remote(program, 'add <name> [program...]', 'register a schedule', [
-    "cronce add invoices --cron '30 2 * * *' --timezone Europe/London --url https://billing.example/close",
-    'cronce add cleanup --every 15m -- find /var/tmp/app -mtime +7 -delete',
-    `cronce add vacuum --cron @weekly --action '{"type":"sql","connection":"{{secret.DB}}","sql":"VACUUM"}'`,
-  ])
-    .option('--cron <expression>', 'when: a cron expression')
-    .option('--every <duration>', 'when: an interval')
-    .option('--at <instant>', 'when: one instant')
-    .option('--timezone <zone>', 'an IANA name (default: UTC)')
+  withTiming(
+    remote(program, 'add <name> [program...]', 'register a schedule', [
+      "cronce add invoices --cron '30 2 * * *' --timezone Europe/London --url https://billing.example/close",
+      'cronce add cleanup --every 15m -- find /var/tmp/app -mtime +7 -delete',
+      `cronce add vacuum --cron @weekly --action '{"type":"sql","connection":"{{secret.DB}}","sql":"VACUUM"}'`,
+    ]).option('--cron <expression>', 'when: a cron expression'),
+  )
     .option('--url <url>', 'what: an HTTP request')
     .option('--method <method>', 'its method (default: POST)')
     .option('--header <name: value>', 'one of its headers; may be repeated', repeated)
@@ -129,7 +130,7 @@ function addScheduleCommands(program: Command): void {
     .option('--timezone <zone>', "of those instants (default: the schedule's, or UTC with --tag)")
     .option('--note <text>', 'why')
     .action(lazy(pauses, 'pause'));
-  remote(program, 'resume [name]', 'end the pauses that hold now, or else call off the planned ones', [
+  remote(program, 'resume [name]', 'end the pauses that hold now', [
     'cronce resume invoices',
     'cronce resume --tag billing',
   ])
@@ -174,14 +175,6 @@ function addWaitingCommands(program: Command): void {
 }
 
 function addOfflineCommands(program: Command): void {
-  local(program, 'next <expression...>', 'say what a cron expression means, and its next times', [
-    "cronce next '30 1 * * *' --timezone Europe/London",
-  ])
-    .option('--timezone <zone>', 'an IANA name', 'UTC')
-    .option('--count <number>', 'how many times', positiveNumber, 5)
-    .option('--after <instant>', 'in place of now')
-    .option('--json', 'print JSON, for scripts')
-    .action(lazy(() => import('./commands/next.ts'), 'next'));
   const files = (): Promise<typeof import('./commands/files.ts')> => import('./commands/files.ts');
   local(program, 'check <file>', 'check a schedule file', ['cronce check schedules.yaml'])
     .option('--json', 'print the schedules as they were read')
@@ -191,6 +184,7 @@ function addOfflineCommands(program: Command): void {
     'cronce import /etc/crontab --system --timezone Europe/Warsaw --pool web-1',
   ])
     .option('--system', 'it has a user column, as /etc/crontab and /etc/cron.d do')
+    .addOption(new Option('--dialect <name>', 'the cron that it is written for').choices(DIALECT_NAMES))
     .option('--user <name>', 'whose crontab it is (default: you)')
     .option('--timezone <zone>', "the zone of the host that it is from (default: this host's)")
     .option('--pool <name>', 'the pool of that host')

@@ -10,11 +10,11 @@ const CAUSES: Record<string, string> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: 'this is not UTF-8 text; save it as UTF-8',
 };
 
-/** A file's text, or that of standard input for `-`. */
-export async function readText(path: string): Promise<string> {
+/** A file's text, or that of standard input for `-`. If `lenient`, a byte that is not UTF-8 becomes U+FFFD. */
+export async function readText(path: string, { lenient = false } = {}): Promise<string> {
   try {
     const bytes = await buffer(limited(path === '-' ? process.stdin : createReadStream(path)));
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return new TextDecoder('utf-8', { fatal: !lenient || bytes.includes(0) }).decode(bytes);
   } catch (error) {
     throw new Refusal('invalid', `${path}: ${CAUSES[codeOf(error) ?? ''] ?? messageOf(error)}`);
   }

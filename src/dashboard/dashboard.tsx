@@ -11,7 +11,7 @@ import { requireRole } from '../api/tokens.ts';
 import { LIMITS } from '../model/limits.ts';
 import { Refusal } from '../model/refusal.ts';
 import { permits } from '../model/token.ts';
-import { timezoneField } from '../scheduler/definition.ts';
+import { timezoneField } from '../scheduler/timing-fields.ts';
 import { addAssets } from './assets.ts';
 import { type Page, PAGES } from './routes.ts';
 import { ErrorPage, type Markup } from './parts/layout.tsx';

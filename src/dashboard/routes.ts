@@ -1,9 +1,11 @@
 import type { Role } from '../model/token.ts';
-import { previewTiming, saveSchedule, scheduleForm } from './form/page.tsx';
+import { saveSchedule, scheduleForm } from './form/page.tsx';
+import { previewTiming } from './form/preview.tsx';
 import * as operations from './operations.ts';
 import type { PageRequest } from './page-request.ts';
 import { ackAll, ackPage } from './pages/ack.tsx';
 import { auditFile, auditPage } from './pages/audit.tsx';
+import { calendarsPage, saveCalendar } from './pages/calendars.tsx';
 import { catchUpPage, planPage, startCatchUp, stopCatchUp } from './pages/catch-up.tsx';
 import { historyPage } from './pages/history.tsx';
 import { occurrencePage } from './pages/occurrence.tsx';
@@ -50,6 +52,8 @@ export const PAGES: Page[] = [
   ['get', '/audit.csv', 'viewer', auditFile],
   ['get', '/waiting', 'viewer', waitingPage],
   ['post', '/waiting', 'admin', saveLimit, waitingPage],
+  ['get', '/calendars', 'viewer', calendarsPage],
+  ['post', '/calendars', 'admin', saveCalendar, calendarsPage],
   ['get', '/rewind', 'admin', rewindPage],
   ['post', '/rewind', 'admin', operations.rewind, rewindPage],
   ['get', '/new', 'admin', scheduleForm],

@@ -11,6 +11,8 @@ export const AUDIT_TYPES = [
   'catch_up_stopped',
   'limit_set',
   'limit_deleted',
+  'calendar_set',
+  'calendar_deleted',
   'token_created',
   'token_revoked',
 ] as const;
@@ -45,7 +47,7 @@ export interface AuditEntry extends AuditDetail {
   at: string;
   type: AuditType;
   by: string;
-  /** The name of a schedule, limit or token, or the id of an occurrence or catch-up. */
+  /** The name of a schedule, limit, calendar or token, or the id of an occurrence or catch-up. */
   subject: string;
   schedule?: string;
 }

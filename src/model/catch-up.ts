@@ -51,7 +51,7 @@ export interface CatchUp extends CatchUpScope {
   failed: number;
   /** Somebody else resolved their occurrences first. */
   needless: number;
-  /** They were given up after a failure, an edit, a run by hand, a reset or a stop. */
+  /** They were given up after a failure, an edit, a pause, a run by hand, a reset or a stop. */
   dropped: number;
   /** The ids of the first runs that failed. */
   failures: string[];

@@ -6,9 +6,10 @@ export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
 const UNITS: Record<string, number> = { w: 7 * DAY, d: DAY, h: HOUR, m: MINUTE, s: SECOND, ms: 1 };
-const PART = /\s*(\d+(?:\.\d+)?)\s*(ms|[smhdw])\s*/giy;
+const PART =
+  /\s*(\d+(?:\.\d+)?)\s*(ms|milliseconds?|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:(?:ee)?ks?)?)(?![a-z])(?:\s*,|\s+and\b)?\s*/giy;
 
-/** Milliseconds in text such as `90s` or `1h30m`. */
+/** Milliseconds in text such as `90s`, `1h30m` or `5 minutes`. */
 export function parseDuration(text: string): number {
   let total = 0;
   let read = 0;
@@ -16,7 +17,8 @@ export function parseDuration(text: string): number {
   for (let part = PART.exec(text); part; part = PART.exec(text)) {
     if (part[2] === 'M')
       throw new Refusal('invalid', `"${text}" could mean minutes or months; write m for minutes`);
-    total += Number(part[1]) * UNITS[part[2]!.toLowerCase()]!;
+    const unit = /^(ms|milli)/i.test(part[2]!) ? 'ms' : part[2]![0]!.toLowerCase();
+    total += Number(part[1]) * UNITS[unit]!;
     read = PART.lastIndex;
   }
   if (read === 0 || read < text.length) {

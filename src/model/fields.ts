@@ -55,6 +55,15 @@ export const name = z
   .max(LIMITS.name, { abort: true })
   .regex(/^(?!\.*$)[\w.-]+$/, 'may hold only letters (a-z), digits, ".", "_" and "-"');
 
+/** One name, or a list. */
+export const namesField = z.union([
+  name,
+  z
+    .array(name)
+    .max(20)
+    .refine((all) => new Set(all).size === all.length, 'has a name twice'),
+]);
+
 export const tag = z
   .string()
   .max(64, { abort: true })

@@ -22,6 +22,9 @@ export const LIMITS = {
   aliases: 20_000,
   /** The occurrences that one catch-up looks at. */
   catchUp: 200_000,
+  calendars: 1000,
+  /** The closed days that one calendar lists, and the open ones. */
+  calendarDays: 10_000,
   page: 1000,
   preview: 1000,
 };

@@ -90,6 +90,8 @@ export interface Occurrence extends Omit<Ending, 'outcome' | 'retryAfter'> {
   unresolved?: number | null;
   /** What resolved all of its occurrences at once. */
   resolution?: Resolution;
+  /** Only in a list of unresolved records: this had no effect, but a manual run since may have. */
+  rerunInDoubt?: true;
   note?: Note;
   /** These three are given only when one occurrence is read. What a pending run waits for. */
   waiting?: Waiting;

@@ -1,3 +1,4 @@
+import type { Roll } from './calendar.ts';
 import type { FailureClass } from './failure.ts';
 import type { Occurrence } from './occurrence.ts';
 import type { Waiting } from './waiting.ts';
@@ -8,9 +9,44 @@ export interface TimingFields {
   every?: string;
   at?: string;
   timezone: string;
+  calendar?: string | string[];
+  /** By name, the version of each calendar of one's own that it goes by. cronce sets this. */
+  calendarVersions?: Record<string, string>;
+  roll?: Roll;
+  businessDay?: number | number[];
   startAt?: string;
   endAt?: string;
   enabled: boolean;
+}
+
+/** A definition's timing, and nothing else. */
+export function timingIn(fields: TimingFields): TimingFields {
+  const {
+    cron,
+    every,
+    at,
+    timezone,
+    calendar,
+    calendarVersions,
+    roll,
+    businessDay,
+    startAt,
+    endAt,
+    enabled,
+  } = fields;
+  return {
+    cron,
+    every,
+    at,
+    timezone,
+    calendar,
+    calendarVersions,
+    roll,
+    businessDay,
+    startAt,
+    endAt,
+    enabled,
+  };
 }
 
 /** A schedule has one of these. */
@@ -193,7 +229,8 @@ const STATUS_FIELDS = new Set<string>([
   'lastOccurrence',
   'lastSuccessAt',
   'timing',
-] satisfies (keyof ScheduleStatus)[]);
+  'calendarVersions',
+] satisfies (keyof ScheduleStatus | keyof Definition)[]);
 
 /** A view without its status, so that what was read can be registered again. */
 export function definitionIn(view: object): Record<string, unknown> {

@@ -37,6 +37,11 @@ export function missedByEdit(): Verdict {
   };
 }
 
+export function calendarEnded(date: string): Verdict {
+  const reason = `its calendar ends on ${date}, so it is not known whether this day is open`;
+  return { outcome: 'missed', failure: { ...notStarted('calendar_ended', reason), class: 'permanent' } };
+}
+
 export function alreadyRan(date: string): Verdict {
   const reason = `the schedule was retimed, and had already run for this period, on ${date}`;
   return { outcome: 'skipped', failure: notStarted('already_ran', reason) };
@@ -44,6 +49,13 @@ export function alreadyRan(date: string): Verdict {
 
 export function paused({ by, note }: Pause): Verdict {
   return { outcome: 'skipped', failure: notStarted('paused', `paused by ${by}${note ? `: ${note}` : ''}`) };
+}
+
+export function stoppedByPause({ by }: Pause): Verdict {
+  return {
+    outcome: 'cancelled',
+    failure: notStarted('cancelled', `${by} paused its schedule during the catch-up`),
+  };
 }
 
 /** A one-off that is registered for a time of which cronce has no record. `expired` if retention would have ended it. */

@@ -49,6 +49,7 @@ export function standingOf(record: Occurrence): string | undefined {
   if (resolution) return `resolved: ${resolutionInWords(resolution)}`;
   if (unresolved === undefined || !isOwed(record)) return undefined;
   if (unresolved === 0) return 'resolved';
+  if (record.rerunInDoubt) return 'unresolved, and a run by hand since may have taken effect';
   return count === 1 || unresolved === count
     ? 'unresolved'
     : `${amount(unresolved!)} of ${amount(count!)} unresolved`;

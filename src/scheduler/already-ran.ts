@@ -1,8 +1,7 @@
 import { toIso } from '../model/iso.ts';
 import type { Cursor, TimingChange } from '../model/schedule.ts';
 import type { ScheduleRow } from '../store/format/schedule.ts';
-import { dateIn } from '../timing/instant.ts';
-import { periodOf, periodStart, shorterPeriod } from '../timing/period.ts';
+import { periodDate, periodOf, periodStart, shorterPeriod } from '../timing/period.ts';
 import { type Timing, timingKey, timingOf } from '../timing/timing.ts';
 
 // What a schedule has done ahead of its cursor: under an earlier timing, or under a clock that was ahead.
@@ -11,7 +10,7 @@ import { type Timing, timingKey, timingOf } from '../timing/timing.ts';
 export function alreadyRanOn({ definition, retimed }: ScheduleRow, instant: number): string | undefined {
   const own = retimed?.ran.length ? periodOf(definition) : undefined;
   if (!own) return undefined;
-  const date = dateIn(definition.timezone, instant);
+  const date = periodDate(definition, instant);
   return retimed!.ran.find((ran) => {
     const period = shorterPeriod(ran.period, own);
     return periodStart(ran.date, period) === periodStart(date, period);

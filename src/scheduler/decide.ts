@@ -1,11 +1,14 @@
 import { parseDuration } from '../model/duration.ts';
 import type { Verdict } from '../model/occurrence.ts';
 import { type Cursor, hasBegun, type Pause } from '../model/schedule.ts';
-import { alreadyRan, LOST_IN_RESET, paused, tooLate } from '../model/verdicts.ts';
+import { alreadyRan, calendarEnded, LOST_IN_RESET, paused, tooLate } from '../model/verdicts.ts';
 import type { Move } from '../store/format/move.ts';
 import type { ScheduleRow } from '../store/format/schedule.ts';
+import { dateOfDay } from '../timing/calendars/days.ts';
+import { dateIn } from '../timing/instant.ts';
 import { jitterOf } from '../timing/jitter.ts';
 import { stretchOf } from '../timing/stretch.ts';
+import { businessDaysOf } from '../timing/timing.ts';
 import { alreadyRanOn, timingOfRow } from './already-ran.ts';
 
 /** When an occurrence may start: from `dueAt`, until just before `closesAt`. */
@@ -55,6 +58,9 @@ export function decide(row: ScheduleRow, cursor: Cursor, { now, resetThrough, wh
   if (ranOn) return moveOver(cursor.at, alreadyRan(ranOn));
   const pause = pauses.find((each) => hasBegun(each, Math.max(dueAt, now)) && covers(each, window));
   if (pause) return moveOver((pause.until ?? Infinity) - jitter - 1, paused(pause));
+  const lastDay = businessDaysOf(definition)?.through ?? Infinity;
+  if (lastDay < Infinity && dateIn(definition.timezone, cursor.at) > dateOfDay(lastDay))
+    return moveOver(Infinity, calendarEnded(dateOfDay(lastDay)));
   if (closesAt > now)
     return { dueAt, closesAt, jitter, move: { from: cursor.at, through: cursor.at, count: 1, next } };
 

@@ -2,8 +2,10 @@ import { hostname } from 'node:os';
 import { Actions } from '../actions/actions.ts';
 import type { ActionSettings } from '../actions/kind.ts';
 import { within } from '../process/deadline.ts';
-import type { Loop } from '../process/loop.ts';
+import { Loop } from '../process/loop.ts';
 import { VERSION } from '../process/version.ts';
+import { ZONE_DATA } from '../timing/zone.ts';
+import { followCalendars } from './control/follow-calendars.ts';
 import type { Schedule } from './definition.ts';
 import { warningsFor } from './obstacles.ts';
 import type { Context } from './context.ts';
@@ -17,6 +19,10 @@ import { startQueueCheck } from './upkeep/queue-check.ts';
 import { startWaking } from './upkeep/waker.ts';
 import { startSweeping } from './upkeep/sweep.ts';
 import { startTrimming } from './upkeep/retention.ts';
+import { ZoneDataKeeper } from './upkeep/zone-data.ts';
+
+/** In a large store, firing begins before all cursors have been checked against the zone data. */
+const ZONE_CHECK_LIMIT = 2000;
 
 export interface InstanceOptions {
   pools: string[];
@@ -32,6 +38,7 @@ export class Instance {
   readonly #actions: Actions;
   readonly #pipeline: Pipeline;
   readonly #leaseKeeper: LeaseKeeper;
+  readonly #zoneData: ZoneDataKeeper;
   #planners: Planner[] = [];
   #upkeep: Loop[] = [];
   #waker: Loop | undefined;
@@ -51,9 +58,17 @@ export class Instance {
     });
     this.#leaseKeeper = new LeaseKeeper(
       context,
-      { host: hostname(), version: VERSION, pools, handlers: this.#actions.handlers, concurrency },
+      {
+        host: hostname(),
+        version: VERSION,
+        zoneData: ZONE_DATA,
+        pools,
+        handlers: this.#actions.handlers,
+        concurrency,
+      },
       this.#pipeline,
     );
+    this.#zoneData = new ZoneDataKeeper(context, () => this.#leaseKeeper.peers());
   }
 
   get publicUrl(): string | undefined {
@@ -72,6 +87,8 @@ export class Instance {
   async start(): Promise<void> {
     const [context, pipeline] = [this.#context, this.#pipeline];
     await this.#leaseKeeper.start();
+    const firstCheck = this.#zoneData.check().catch(context.errors.report);
+    await within(ZONE_CHECK_LIMIT, firstCheck);
     this.#planners = this.#options.pools.map((pool) => new Planner(context, pool, pipeline));
     this.#waker = startWaking(context, this.#options.pools, pipeline);
     this.#catchUps = new CatchUpRunner(context, this.#options, pipeline);
@@ -80,6 +97,11 @@ export class Instance {
       this.#catchUps.loop,
       ...startSweeping(context, pipeline, () => this.plan()),
       startQueueCheck(context, pipeline),
+      new Loop(context.lease / 3, context.errors, () => firstCheck.then(() => this.#zoneData.check())),
+      // Whoever changed a calendar retimes its schedules, unless that process has died.
+      new Loop(context.lease / 3, context.errors, () =>
+        followCalendars(context.store, context.lease, () => !this.#leaseKeeper.draining),
+      ),
       startReporting(context, pipeline.executor),
       startTrimming(context, this.#options.maxRecords, pipeline),
     ];
@@ -123,6 +145,7 @@ export class Instance {
   /** Stops claiming, keeps the lease while running actions finish, and cancels what is left after `drain`. */
   async stop(drain: number, hurry: Promise<void>): Promise<void> {
     this.#leaseKeeper.draining = true;
+    this.#zoneData.stop();
     await Promise.all([
       ...this.#planners.map((planner) => planner.stop()),
       ...this.#upkeep.map((loop) => loop.stop()),

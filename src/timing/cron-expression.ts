@@ -1,5 +1,6 @@
 import { Refusal } from '../model/refusal.ts';
 import { FIELDS, type FieldValues, parseField } from './cron-field.ts';
+import { adviceFor, readDialects } from './dialects.ts';
 
 export interface CronExpression extends Record<keyof typeof FIELDS, FieldValues> {
   /** Debian joins the two day fields by AND when either starts with `*`, and by OR otherwise. */
@@ -21,7 +22,7 @@ const NICKNAMES = new Map([
 type SixFields = [string, string, string, string, string, string];
 
 export function parseCron(text: string): CronExpression {
-  const [second, minute, hour, day, month, weekday] = splitFields(text.trim());
+  const [second, minute, hour, day, month, weekday] = splitFields(text.trim().replace(/\s*,\s*/g, ','));
   return {
     second: parseField(second, FIELDS.second),
     minute: parseField(minute, FIELDS.minute),
@@ -35,6 +36,8 @@ export function parseCron(text: string): CronExpression {
 }
 
 function splitFields(text: string): SixFields {
+  const readings = readDialects(text);
+  if (readings.length > 0) throw refuse(adviceFor(text, readings));
   if (text.includes(':')) {
     throw refuse(`"${text}" holds ":"; write 02:30 daily as "30 2 * * *", or use "at" for one instant`);
   }
@@ -46,12 +49,7 @@ function splitFields(text: string): SixFields {
   }
   const fields = written.length === 5 ? ['0', ...written] : written;
   if (fields.some((field, index) => field.includes('?') && index !== 3 && index !== 5)) {
-    throw refuse(`"${text}" has "?" outside the day fields; if it is in AWS order, drop the year at the end`);
-  }
-  if (written.length === 6 && fields[3] === '?' && /(^|[,-])\d|^\*\//.test(fields[5]!)) {
-    throw refuse(
-      `"${text}" has a numeric weekday, which Quartz and Spring number differently; use a name such as MON`,
-    );
+    throw refuse(`"${text}" has "?" outside the day fields; write * for any value`);
   }
   return fields.map((field) => (field === '?' ? '*' : field)) as SixFields;
 }

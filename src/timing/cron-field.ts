@@ -25,7 +25,7 @@ export const FIELDS = {
 export interface FieldValues {
   /** In ascending order. */
   values: number[];
-  /** Items with `L`, `W` or `#`, spelled as croner reads them. */
+  /** Items with `L`, `W` or `#`, each in one spelling. */
   specials: string[];
 }
 
@@ -74,6 +74,9 @@ function parseRange(item: string, field: Field): number[] {
 function parseSpecial(item: string, field: Field): string | undefined {
   if (field === FIELDS.day) {
     if (/^LW?$/i.test(item)) return item.toUpperCase();
+    const before = /^L-(\d+)$/i.exec(item)?.[1];
+    if (before && Number(before) > 30) throw refuse(field, `the number in "${item}" must be 0-30`);
+    if (before) return Number(before) === 0 ? 'L' : `L-${Number(before)}`;
     const nearest = /^(\d+)W$/i.exec(item);
     if (nearest) return `${parseValue(nearest[1]!, field)}W`;
   }

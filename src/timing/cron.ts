@@ -39,7 +39,7 @@ export function cronTiming(expression: string, zone: Zone): Timing {
 }
 
 /** Each matching wall-clock time fires once, when the clocks first reach it. */
-function fixedTime(match: WallClockMatcher, zone: Zone): Timing {
+export function fixedTime(match: WallClockMatcher, zone: Zone): Timing {
   return (after) => {
     // The stored wall time keeps an instance with other zone data from finding the same one again.
     let wall = match(Math.max(zone.wallAt(after.at), after.wall ?? -Infinity));

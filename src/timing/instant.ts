@@ -6,12 +6,12 @@ import { zoneNamed } from './zone.ts';
 export const LAST_INSTANT = Date.UTC(2200, 0, 1) - 1;
 
 const DATE = /(\d{4})[-/.](\d\d?)[-/.](\d\d?)/.source;
-const TIME = /(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?/.source;
+const TIME = /(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,](\d+))?)?|(?=\s*[ap]))(?:\s*([ap])\.?m\.?)?/.source;
 const OFFSET = /(Z|UTC|GMT|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)/.source;
 const INSTANT = new RegExp(`^${DATE}(?:(?:T| +)${TIME} *${OFFSET}?)?$`, 'i');
 
 export function isDateOnly(text: string): boolean {
-  return !text.includes(':');
+  return !/:|m\.?$/i.test(text);
 }
 
 /**
@@ -33,8 +33,24 @@ function read(text: string, timezone: string, edge: 'start' | 'end'): number {
       `"${text}" is not a date with its year first, such as 2027-01-05 or 2027-01-05T02:30:00Z`,
     );
   }
-  const [, year, month, day, hour, minute, second, fraction = '', offset, sign, offsetHours, offsetMinutes] =
-    match;
+  const [
+    ,
+    year,
+    month,
+    day,
+    clock,
+    minute,
+    second,
+    fraction = '',
+    half,
+    offset,
+    sign,
+    offsetHours,
+    offsetMinutes,
+  ] = match;
+  if (half && (Number(clock) < 1 || Number(clock) > 12))
+    throw new Refusal('invalid', `"${text}" must have an hour of 1-12 before AM or PM`);
+  const hour = half ? String((Number(clock) % 12) + (/p/i.test(half) ? 12 : 0)) : clock;
   const written = `${year}-${pad(month)}-${pad(day)}T${pad(hour)}:${pad(minute)}:${pad(second)}.${fraction.padEnd(3, '0').slice(0, 3)}Z`;
   const wall = Date.parse(written);
   if (Number.isNaN(wall) || toIso(wall) !== written) {

@@ -1,9 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import { DAY, parseDuration } from '../model/duration.ts';
+import { DAY } from '../model/duration.ts';
 import { toIso } from '../model/iso.ts';
 import { type Period, PERIODS, type TimingFields } from '../model/schedule.ts';
+import { dateOfDay } from './calendars/days.ts';
 import { dateIn } from './instant.ts';
-import { nextInstants, timingKey, timingOf } from './timing.ts';
+import { parseInterval } from './interval.ts';
+import { businessDaysOf, nextInstants, timingKey, timingOf } from './timing.ts';
 
 /** No period is longer, even when it is seen from another zone. */
 export const LONGEST_PERIOD = 33 * DAY;
@@ -29,16 +31,35 @@ const periods = new LRUCache<string, Period | false, TimingFields>({
   memoMethod: (_key, _stale, { context }): Period | false => longestPeriod(context) ?? false,
 });
 
+/** The date by which an instant belongs to a period. One that has rolled belongs where it would have been. */
+export function periodDate(fields: Pick<TimingFields, 'timezone'> | TimingFields, instant: number): string {
+  const days = 'enabled' in fields && rolls(fields) ? businessDaysOf(fields) : undefined;
+  return days ? dateOfDay(days.nominalDayOf(instant)) : dateIn(fields.timezone, instant);
+}
+
+export function rolls({ roll = 'skip' }: TimingFields): boolean {
+  return roll !== 'skip';
+}
+
 /** The longest period in which a timing never fires twice. Nothing for a one-off, or for one that fires twice a day. */
-export function periodOf({ cron, every, timezone }: TimingFields): Period | undefined {
+export function periodOf(definition: TimingFields): Period | undefined {
+  const { cron, every, timezone, calendar, calendarVersions, businessDay } = definition;
   if (cron === undefined && every === undefined) return undefined;
-  const fields = { cron, every, timezone, enabled: true };
+  if (every !== undefined && parseInterval(every).months) return 'month';
+  // A closed day only moves or takes away an occurrence, so a calendar matters only if it picks the days.
+  const fields = {
+    cron,
+    every,
+    timezone,
+    enabled: true,
+    ...(businessDay && { calendar, calendarVersions, businessDay }),
+  };
   return periods.memo(timingKey(fields), { context: fields }) || undefined;
 }
 
 function longestPeriod(fields: TimingFields): Period | undefined {
   const { every, timezone } = fields;
-  if (every !== undefined && parseDuration(every) < DAY) return undefined;
+  if (every !== undefined && parseInterval(every).length < DAY) return undefined;
   const dates = nextInstants(timingOf(fields), SAMPLE_FROM, SAMPLE).map((instant) =>
     dateIn(timezone, instant),
   );

@@ -1,6 +1,7 @@
-import { DAY, parseDuration } from '../model/duration.ts';
+import { DAY } from '../model/duration.ts';
 import type { Definition, Recovery } from '../model/schedule.ts';
 import { readCron } from './cron.ts';
+import { parseInterval } from './interval.ts';
 
 const DATE_PLACEHOLDER = /\{\{ *scheduled(For|Date) *\}\}/;
 
@@ -10,6 +11,6 @@ export function defaultRecovery({
   every,
   action,
 }: Pick<Definition, 'cron' | 'every' | 'action'>): Recovery {
-  const atMostDaily = cron ? readCron(cron).onceADay : !every || parseDuration(every) >= DAY;
+  const atMostDaily = cron ? readCron(cron).onceADay : !every || parseInterval(every).length >= DAY;
   return atMostDaily || DATE_PLACEHOLDER.test(JSON.stringify(action)) ? 'manual' : 'next';
 }

@@ -1,24 +1,36 @@
 import { LRUCache } from 'lru-cache';
-import { parseDuration } from '../model/duration.ts';
 import type { Cursor, TimingFields } from '../model/schedule.ts';
-import { cronTiming, type Timing } from './cron.ts';
+import { BusinessDays } from './calendars/business-days.ts';
+import { cronTiming, fixedTime, type Timing } from './cron.ts';
 import { LAST_INSTANT } from './instant.ts';
+import { intervalMatcher, parseInterval } from './interval.ts';
 import { zoneNamed } from './zone.ts';
 
 export type { Timing };
 
-const timings = new LRUCache<string, Timing>({ max: 10_000 });
+interface Built {
+  timing: Timing;
+  businessDays?: BusinessDays;
+}
+
+const built = new LRUCache<string, Built>({ max: 10_000 });
 
 /** Equal for two schedules that call for the same instants in the same words. */
-export function timingKey({ cron, every, at, timezone, startAt, endAt, enabled }: TimingFields): string {
-  return `${cron}|${every}|${at}|${timezone}|${startAt}|${endAt}|${enabled}`;
+export function timingKey(fields: TimingFields): string {
+  const { cron, every, at, timezone, startAt, endAt, enabled, calendar } = fields;
+  const key = `${cron}|${every}|${at}|${timezone}|${startAt}|${endAt}|${enabled}`;
+  if (calendar === undefined) return key;
+  const versions = fields.calendarVersions && Object.values(fields.calendarVersions);
+  return `${key}|${String(calendar)}|${String(versions)}|${fields.roll}|${String(fields.businessDay)}`;
 }
 
 export function timingOf(fields: TimingFields): Timing {
-  const key = timingKey(fields);
-  let timing = timings.get(key);
-  if (!timing) timings.set(key, (timing = bounded(unbounded(fields), fields)));
-  return timing;
+  return builtFor(fields).timing;
+}
+
+/** Nothing for a timing with no calendar. */
+export function businessDaysOf(fields: TimingFields): BusinessDays | undefined {
+  return fields.calendar === undefined ? undefined : builtFor(fields).businessDays;
 }
 
 /** The instants later than a cursor, in order. */
@@ -32,20 +44,50 @@ export function nextInstants(timing: Timing, after: number, count: number): numb
   return instants;
 }
 
-function unbounded({ cron, every, at, timezone, startAt }: TimingFields): Timing {
-  if (cron !== undefined) return cronTiming(cron, zoneNamed(timezone));
-  if (every !== undefined) {
-    const interval = parseDuration(every);
-    const origin = startAt ? Date.parse(startAt) : 0;
-    return (after) => ({ at: origin + (Math.floor((after.at - origin) / interval) + 1) * interval });
+function builtFor(fields: TimingFields): Built {
+  const key = timingKey(fields);
+  let found = built.get(key);
+  if (!found) {
+    const nominal = nominalTiming(fields);
+    const businessDays = fields.calendar === undefined ? undefined : new BusinessDays(nominal, fields);
+    const timing = businessDays ? rememberingLast(businessDays.timing) : nominal;
+    built.set(key, (found = { timing: bounded(timing, fields), businessDays }));
   }
-  const instant = Date.parse(at!);
-  return (after) => (instant > after.at ? { at: instant } : undefined);
+  return found;
 }
 
-function bounded(timing: Timing, { startAt, endAt, enabled }: TimingFields): Timing {
+/** Without its calendar and its bounds. An interval still begins at `startAt`. */
+function nominalTiming({ cron, every, at, timezone, startAt }: TimingFields): Timing {
+  if (cron !== undefined) return cronTiming(cron, zoneNamed(timezone));
+  if (every === undefined) {
+    const instant = Date.parse(at!);
+    return (after) => (instant > after.at ? { at: instant } : undefined);
+  }
+  const [interval, origin] = [parseInterval(every), startAt ? Date.parse(startAt) : 0];
+  const match = startAt && intervalMatcher(interval, zoneNamed(timezone).wallAt(origin));
+  if (!match) {
+    const { length } = interval;
+    return (after) => ({ at: origin + Math.max(Math.floor((after.at - origin) / length) + 1, 0) * length });
+  }
+  const [zone, later] = [zoneNamed(timezone), fixedTime(match, zoneNamed(timezone))];
+  // `startAt` may be the second pass of a repeated hour.
+  const first = { at: origin, wall: zone.wallAt(origin) };
+  return (after) => (after.at < origin && (after.wall ?? 0) < first.wall ? first : later(after));
+}
+
+/** In a burst, thousands of schedules with one timing ask the same question in a row. */
+function rememberingLast(timing: Timing): Timing {
+  let last: { after: Cursor; next: Cursor | undefined } | undefined;
+  return (after) => {
+    if (last?.after.at !== after.at || last.after.wall !== after.wall) last = { after, next: timing(after) };
+    return last.next;
+  };
+}
+
+function bounded(timing: Timing, { every, startAt, endAt, enabled }: TimingFields): Timing {
   if (!enabled) return () => undefined;
-  const beforeStart = { at: startAt ? Date.parse(startAt) - 1 : -Infinity };
+  // An interval's first occurrence may roll to before its `startAt`, and must not be lost for that.
+  const beforeStart = { at: startAt && every === undefined ? Date.parse(startAt) - 1 : -1 };
   const end = endAt ? Date.parse(endAt) : LAST_INSTANT;
   return (after) => {
     const next = timing(after.at < beforeStart.at ? beforeStart : after);

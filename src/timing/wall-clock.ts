@@ -1,5 +1,5 @@
 import { DAY, SECOND } from '../model/duration.ts';
-import { firstDayFrom } from './calendar.ts';
+import { firstDayFrom } from './cron-days.ts';
 import type { CronExpression } from './cron-expression.ts';
 
 /** The first matching wall-clock time later than `wall`. */

@@ -1,33 +1,35 @@
-import { LRUCache } from 'lru-cache';
-import { DAY, SECOND } from '../model/duration.ts';
+import moment from 'moment-timezone';
+import { DAY, MINUTE } from '../model/duration.ts';
 import { Refusal } from '../model/refusal.ts';
 
-/** No zone changes its clocks twice in this long, so two probes find every change. */
-const PERIOD = 4 * DAY;
-const OFFSET = /GMT(?:([+-])(\d\d):(\d\d)(?::(\d\d))?)?$/;
+// Node's own zone data differs from one build to the next, and is often a year old. This package follows each release.
 
-interface Period {
-  before: number;
-  changeAt: number;
-  after: number;
-}
+/** The release of the IANA database, such as `2026f`. Later ones sort later. */
+export const ZONE_DATA = moment.tz.dataVersion;
 
-/** A time zone's offsets, cached because Intl takes microseconds for each. */
+/** These two are zones, but whoever writes them nearly always means one that has summer time. */
+const MISLEADING: Record<string, string> = {
+  EST: 'America/New_York, or America/Panama',
+  MST: 'America/Denver, or America/Phoenix',
+};
+
+/** A time zone's offsets. */
 export class Zone {
   readonly name: string;
-  readonly #format: Intl.DateTimeFormat;
-  readonly #periods = new Map<number, Period>();
+  /** When each offset ends. The last never does. */
+  readonly #ends: number[];
+  readonly #offsets: number[];
+  #last = 0;
 
   constructor(name: string) {
-    this.#format = new Intl.DateTimeFormat('en-US', { timeZone: name, timeZoneName: 'longOffset' });
-    // Intl also renames zones (Kolkata to Calcutta): take only its letter case.
-    const resolved = this.#format.resolvedOptions().timeZone;
-    this.name = resolved.toLowerCase() === name.toLowerCase() ? resolved : name;
+    const { untils, offsets } = moment.tz.zone(name)!;
+    this.name = name;
+    this.#ends = untils;
+    this.#offsets = offsets.map((minutesWest) => Math.round(-minutesWest * MINUTE) || 0);
   }
 
   offsetAt(instant: number): number {
-    const period = this.#period(Math.floor(instant / PERIOD));
-    return instant < period.changeAt ? period.before : period.after;
+    return this.#offsets[this.#indexAt(instant)]!;
   }
 
   /** The wall-clock time at an instant, read as if it were UTC. */
@@ -37,10 +39,9 @@ export class Zone {
 
   /** The first clock change later than `after`, up to `through`. */
   changeBetween(after: number, through: number): number | undefined {
-    for (let index = Math.floor(after / PERIOD); index * PERIOD < through; index++) {
-      const { changeAt } = this.#period(index);
-      if (changeAt > after && changeAt <= through) return changeAt;
-    }
+    // Some transitions change only the zone's abbreviation.
+    for (let index = this.#indexAt(after); this.#ends[index]! <= through; index++)
+      if (this.#offsets[index] !== this.#offsets[index + 1]) return this.#ends[index];
     return undefined;
   }
 
@@ -56,50 +57,37 @@ export class Zone {
     return this.instantsOf(wall)[0] ?? this.changeBetween(wall - DAY, wall + DAY)!;
   }
 
-  #period(index: number): Period {
-    let period = this.#periods.get(index);
-    if (!period) {
-      let [low, high] = [index * PERIOD, (index + 1) * PERIOD];
-      const [before, after] = [this.#probe(low), this.#probe(high)];
-      while (before !== after && high - low > 1) {
-        const middle = Math.floor((low + high) / 2);
-        if (this.#probe(middle) === before) low = middle;
-        else high = middle;
-      }
-      period = { before, after, changeAt: before === after ? Infinity : high };
-      this.#periods.set(index, period);
-    }
-    return period;
-  }
-
-  #probe(instant: number): number {
-    const [, sign, hours = 0, minutes = 0, seconds = 0] = OFFSET.exec(this.#format.format(instant))!;
-    return (
-      (sign === '-' ? -SECOND : SECOND) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds))
-    );
+  /** Nearly every question is about the same half year as the last one, so it walks from there. */
+  #indexAt(instant: number): number {
+    while (instant >= this.#ends[this.#last]! && this.#last < this.#ends.length - 1) this.#last++;
+    while (this.#last > 0 && instant < this.#ends[this.#last - 1]!) this.#last--;
+    return this.#last;
   }
 }
 
-const zones = new LRUCache<string, Zone>({ max: 1000, memoMethod: (name): Zone => openZone(name) });
+export const ZONE_NAMES = moment.tz.names();
 
-export function zoneNamed(name: string): Zone {
-  return zones.memo(name);
+const spellings = new Map(ZONE_NAMES.map((name) => [name.toLowerCase(), name]));
+const zones = new Map<string, Zone>();
+
+export function isZoneName(text: string): boolean {
+  return spellings.has(text.toLowerCase());
 }
 
-function openZone(name: string): Zone {
-  // Intl accepts abbreviations and guesses: it takes BST for Bangladesh.
-  if (!name.includes('/') && !/^(UTC|GMT)$/i.test(name)) {
-    throw new Refusal(
-      'invalid',
-      `"${name}" is not an IANA zone name, and abbreviations are ambiguous; use a name such as Europe/London, or UTC`,
-    );
-  }
-  try {
-    return new Zone(name);
-  } catch {
-    throw new Refusal(
-      'invalid',
-      `"${name}" is not a known time zone; use an IANA name such as Europe/London`,
-    );
-  }
+/** In any letter case. */
+export function zoneNamed(text: string): Zone {
+  const name = zones.has(text) ? text : requireKnown(text);
+  if (!zones.has(name)) zones.set(name, new Zone(name));
+  return zones.get(name)!;
+}
+
+function requireKnown(text: string): string {
+  const name = spellings.get(text.toLowerCase());
+  if (name && !MISLEADING[name]) return name;
+  const cause = name
+    ? `never has summer time; use ${MISLEADING[name]} if that is what you mean`
+    : text.includes('/')
+      ? 'is not a known time zone; use an IANA name such as Europe/London'
+      : 'is not an IANA zone name, and abbreviations are ambiguous; use a name such as Europe/London, or UTC';
+  throw new Refusal('invalid', `"${text}" ${cause}`);
 }

@@ -164,7 +164,7 @@ test('every line is a job, a variable, a comment, blank, or reported; and escape
       const { jobs, remarks } = parseCrontab(`${text}\n@daily last`);
       const accounted = jobs.length - 1 + remarks.length + Object.keys(jobs.at(-1).variables).length;
       expect(accounted).toBe(text.trim() ? 1 : 0);
-      expect(splitInput(`${text.replace(/[\\%]/g, '\\$&')}.`)).toEqual({ command: `${text}.` });
+      expect(splitInput(`${text.replace(/[\\%]/g, '\\$&')}.`, true)).toEqual({ command: `${text}.` });
     }),
     { ...SEEDED, numRuns: 2000 },
   );

@@ -33,6 +33,7 @@ test('defaults are filled in, from the file and then from cronce', () => {
         startWithin: '5m',
         overlap: 'skip',
         pool: 'default',
+        recovery: 'manual',
         action: { type: 'command', command: 'pg_dump app' },
       },
     ],

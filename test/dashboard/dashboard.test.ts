@@ -62,14 +62,14 @@ describe('signing in', () => {
   test.for(PAGES.map(([method, path]) => [method, path]))(
     '%s %s keeps to its role, and takes no form from another origin',
     async ([method, path]) => {
-      const needed = /new|edit|delete|rewind|post \/waiting/.test(`${method} ${path}`)
+      const needed = /new|edit|delete|rewind|post \/(waiting|calendars)/.test(`${method} ${path}`)
         ? 'admin'
         : method === 'post' || /\/(run|pause|ack|catch-up)$/.test(path)
           ? 'operator'
           : 'viewer';
       const statusFor = async (headers) =>
         (
-          await fetch(cronce.url + path.replace(':target', 'absent'), {
+          await fetch(cronce.url + path.replace(':param', 'absent'), {
             method,
             redirect: 'manual',
             headers: { origin: cronce.url, ...headers },

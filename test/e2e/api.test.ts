@@ -23,7 +23,8 @@ describe('tokens and roles', () => {
   const OPERATIONS = /\/(run|pause|resume|cancel|note|test|ack|catch-up|stop)$/;
 
   test.for(ROUTES)('$method $path', async ({ method, path }) => {
-    const viewable = (method === 'get' && !/tokens|secret/.test(path)) || path.endsWith('sign-in-links');
+    const viewable =
+      (method === 'get' && !/tokens|secret/.test(path)) || /(sign-in-links|preview)$/.test(path);
     const needed = viewable ? 'viewer' : OPERATIONS.test(path) ? 'operator' : 'admin';
     const statusFor = async (headers) =>
       (await cronce.request(method.toUpperCase(), path.replace(/\{\w+\}/, 'absent'), undefined, headers))
@@ -31,7 +32,9 @@ describe('tokens and roles', () => {
     expect(await statusFor({ authorization: '' })).toBe(401);
     expect(await statusFor({ authorization: 'Bearer wrong' })).toBe(401);
     for (const role of ROLES) {
-      expect(permits(role, needed) ? [200, 201, 400, 404] : [403]).toContain(await statusFor(bearer[role]));
+      expect(permits(role, needed) ? [200, 201, 204, 400, 404] : [403]).toContain(
+        await statusFor(bearer[role]),
+      );
     }
   });
 
@@ -168,6 +171,7 @@ describe('schedules', () => {
     const plan = await apply({ ...edit, dryRun: true });
     expect(plan.body).toEqual({
       limits: { created: [], updated: [], unchanged: [], deleted: [] },
+      calendars: { created: [], updated: [], unchanged: [], deleted: [] },
       created: ['a4'],
       timings: { a4: { before: null, after: '2190-01-01T00:00:00.000Z', skipped: [], missed: [] } },
       updated: ['a2'],
@@ -255,10 +259,14 @@ describe('lists', async () => {
       ]);
     }
     await own.call('PUT', '/v1/limits/eu-invoices', { rate: '1/s' });
+    await own.call('PUT', '/v1/calendars/eu-invoices', { include: 'target', closed: ['2100-01-04'] });
+    await own.put('owed', { at: new Date().toISOString(), action: http(`${receiver.url}/status/403`) });
+    const [owed] = await own.recorded('owed', 'failed');
+    const catchUp = await own.post('/v1/catch-up', { schedule: 'owed' });
     for (const { path, replies } of ROUTES.filter(({ method }) => method === 'get')) {
       const filled = path
         .replace('{name}', 'eu-invoices')
-        .replace('{id}', runs[1].id)
+        .replace('{id}', path.includes('catch-ups') ? catchUp.id : owed.id)
         .replace('preview', 'preview?cron=@daily');
       expect(replies[200].safeParse(await own.get(filled)).error).toBeUndefined();
     }

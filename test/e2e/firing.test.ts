@@ -84,7 +84,9 @@ describe.concurrent('firing', () => {
     await cronce.put('meanwhile', { every: '1s', action: ok });
     await cronce.recorded('meanwhile', 'succeeded', 2);
     expect([...(await cronce.history('next-month')), ...(await cronce.history('leap-day'))]).toEqual([]);
-    expect(cronce.lines.join()).not.toMatch(/Warning|next-month|leap-day/);
+    expect(cronce.lines.filter((line) => !line.includes('"audit"')).join()).not.toMatch(
+      /Warning|next-month|leap-day/,
+    );
   });
 
   test('edits fire nothing extra and drop nothing', async () => {

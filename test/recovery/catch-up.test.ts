@@ -102,6 +102,44 @@ describe.concurrent('a catch-up', () => {
     expect(office.keysOf('stepped')).toEqual([`${id}/one`, `${id}/two`, `${id}/two`]);
   });
 
+  test('leaves a step that a plain run may have done', async () => {
+    const steps = ['one', 'two'].map((name) => ({ name, action: http(receiver.url) }));
+    const [id] = await office.outage('plainly', 1, { action: { type: 'steps', steps } });
+    refuse.set(`${id}/two`, 401);
+    await office.catchUp({ schedule: 'plainly' });
+    await cronce.finished((await cronce.run('plainly')).id);
+    expect(await plan({ schedule: 'plainly' })).toMatchObject({ runs: [], left: [{ id }] });
+  });
+
+  test('takes a tag that was given after the outage, and a paused schedule only by its name', async () => {
+    await office.outage('tagged-late', 2);
+    await cronce.put('tagged-late', { ...(await cronce.get('/v1/schedules/tagged-late')), tags: ['late'] });
+    expect((await plan({ tag: 'late' })).runs).toHaveLength(2);
+    expect((await cronce.request('POST', '/v1/catch-up', { tag: 'mistyped' })).status).toBe(404);
+    await cronce.post('/v1/schedules/tagged-late/pause');
+    expect(await plan({ tag: 'late' })).toMatchObject({
+      runs: [],
+      left: [{ reason: expect.stringContaining('is paused') }],
+    });
+    expect(await office.catchUp({ schedule: 'tagged-late' })).toMatchObject({ succeeded: 2 });
+  });
+
+  test('gives up a run that waits, when a plain run may do its work', async () => {
+    await cronce.call('PUT', '/v1/limits/lock', { concurrent: 1 });
+    office.hang.add('holder');
+    const holding = office.once('holder', { limit: 'lock' });
+    await office.outage('overtaken', 1, { limit: 'lock', overlap: 'wait', startWithin: '1m' });
+    await cronce.recorded('holder', 'running');
+    const { id } = await start({ schedule: 'overtaken' });
+    await cronce.recorded('overtaken', 'pending');
+    const plain = await cronce.run('overtaken');
+    expect(await office.finished(id)).toMatchObject({ dropped: 1 });
+    await eventually(() => office.held.length > 0);
+    office.release();
+    await Promise.all([holding, cronce.finished(plain.id)]);
+    expect(office.keysOf('overtaken')).toEqual([plain.id]);
+  });
+
   test('runs a retimed period once', async () => {
     const action = http(receiver.url);
     const today = Math.floor(Date.now() / 86_400_000) * 86_400_000;
@@ -129,6 +167,7 @@ describe.concurrent('a catch-up', () => {
         cronce.put(name, { ...(await cronce.get(`/v1/schedules/${name}`)), description: 'new' }),
       { succeeded: 1, dropped: 2 },
     ],
+    ['a pause', (name) => cronce.post(`/v1/schedules/${name}/pause`), { succeeded: 1, dropped: 2 }],
     [
       'a run by hand',
       (name, { runs }) => cronce.run(name, { for: runs[1].for }),

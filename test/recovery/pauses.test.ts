@@ -37,7 +37,10 @@ describe.concurrent('a pause', () => {
       paused: null,
       plannedPauses: [{}],
     });
-    expect((await office.cli('resume', 'freeze')).stdout).toContain('Called off 1 planned pause');
+    expect((await office.cli('resume', 'freeze')).stdout).toContain('will be paused');
+    expect((await office.cli('resume', 'freeze', '--planned')).stdout).toContain(
+      'Called off 1 planned pause',
+    );
     expect((await view('freeze')).nextAt).toBe('2100-01-01T00:00:00.000Z');
   });
 

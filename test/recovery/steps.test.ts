@@ -31,6 +31,7 @@ test.for([
   ['renamed b c', ['a+ b- c-'], 'b', 'safe'],
   ['renamed other', ['a+ b-'], undefined, 'risky'],
   ['a new b', ['a+ b-'], 'new', 'safe'],
+  ['b a c', ['a+ b- c-'], undefined, 'risky'],
   ['b a', ['a+ b-'], undefined, 'risky'],
 ])('the steps %s, after %j, go on from %s: %s', ([names, attempts, fromStep, verdict]) => {
   const action = { type: 'steps', steps: names.split(' ').map((name) => ({ name })) };

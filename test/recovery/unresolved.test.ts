@@ -83,6 +83,49 @@ describe.concurrent('what is unresolved', () => {
     expect(office.keysOf('acked')).toEqual([id]);
   });
 
+  test('an acknowledged occurrence may have been done in another way, so running it needs force', async () => {
+    const ids = await office.outage('by-post', 2);
+    await cronce.post(`/v1/occurrences/${ids[1]}/ack`, { note: 'sent by post' });
+    const refused = await cronce.request('POST', '/v1/schedules/by-post/run', { for: ids[1] });
+    expect([refused.status, refused.body.detail]).toEqual([409, expect.stringContaining('sent by post')]);
+    expect((await cronce.request('POST', '/v1/schedules/by-post/run', { for: ids[0] })).status).toBe(202);
+  });
+
+  test('the list says when a rerun may have taken effect', async () => {
+    const [id] = await office.outage('doubted', 1);
+    refuse.set(id, 500);
+    await cronce.finished((await cronce.run('doubted', { for: id })).id);
+    expect(await cronce.history('doubted', { unresolved: 'true' })).toMatchObject([
+      { id, rerunInDoubt: true },
+    ]);
+  });
+
+  test('an edit that changes the default recovery resolves nothing', async () => {
+    refuse.set('flipped', 500);
+    const { id } = await office.once('flipped');
+    refuse.delete('flipped');
+    await cronce.put('flipped', { every: '1s', action: http(receiver.url) });
+    await cronce.recorded('flipped', 'succeeded', 2);
+    expect(await office.unresolved('flipped')).toBe(1);
+    await cronce.post(`/v1/occurrences/${id}/ack`);
+    refuse.set('flipped', 500);
+    await cronce.recorded('flipped', 'failed', 2);
+    refuse.delete('flipped');
+    await eventually(async () => (await office.unresolved('flipped')) === 0);
+    await cronce.call('DELETE', '/v1/schedules/flipped');
+  });
+
+  test('a part of a stretch with no count can be acknowledged', async () => {
+    const ids = await office.outage('uncounted', 10_002);
+    expect(await cronce.post('/v1/ack', { schedule: 'uncounted', since: iso(ids.at(-5)) })).toMatchObject({
+      count: 5,
+    });
+    expect(
+      (await cronce.post('/v1/catch-up', { schedule: 'uncounted', since: iso(ids.at(-6)), dryRun: true }))
+        .runs,
+    ).toHaveLength(1);
+  });
+
   test('each occurrence of a stretch is resolved by itself, also after an edit', async () => {
     const ids = await office.outage('six', 6);
     await cronce.put('six', { cron: '0 0 1 1 *', action: http(receiver.url) });

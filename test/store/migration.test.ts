@@ -30,6 +30,38 @@ function startFixture(scope) {
 }
 
 describe.concurrent('from format 1', { timeout: 180_000 }, () => {
+  test('days stay real time, and a failure is unresolved only if nothing has succeeded since', async ({
+    scope,
+  }) => {
+    const [redis, receiver] = [await startRedis(scope), await startReceiver(scope)];
+    const old = await startCronce(scope, { redis, program: released });
+    const fortnightly = { every: '2w', startAt: '2100-03-05 09:00', action: http(receiver.url) };
+    await old.put('london', { ...fortnightly, timezone: 'Europe/London' });
+    await old.put('utc', fortnightly);
+    const dated = (status) => ({
+      every: '1s',
+      action: http(`${receiver.url}/status/${status}?d={{scheduledDate}}`),
+    });
+    for (const name of ['failing', 'mended']) await old.put(name, dated(403));
+    await old.recorded('mended', 'failed');
+    await old.put('mended', dated(200));
+    await old.recorded('mended', 'succeeded');
+    await old.put('failing', { ...dated(403), enabled: false });
+    await old.put('mended', { ...dated(200), enabled: false });
+    await old.stop();
+
+    const cronce = await startCronce(scope, { redis, prefix: old.prefix });
+    const { length } = await cronce.history('failing', { outcome: 'failed' });
+    expect(length).toBeGreaterThan(0);
+    expect(await cronce.history('failing', { outcome: 'failed', unresolved: true })).toHaveLength(length);
+    expect(await cronce.history('mended', { outcome: 'failed', unresolved: true })).toEqual([]);
+    expect((await cronce.all('/v1/schedules')).slice(1)).toMatchObject([
+      { every: '336h' },
+      {},
+      { every: '2w' },
+    ]);
+  });
+
   test('a store that the release wrote is whole, and fires on', async ({ scope }) => {
     const [redis, receiver] = [await startFixture(scope), await startReceiver(scope)];
     const reader = await createScheduler({ redis: redis.url, ...QUIET });

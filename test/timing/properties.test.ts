@@ -1,5 +1,6 @@
 import { Cron } from 'croner';
 import fc from 'fast-check';
+import moment from 'moment-timezone';
 import { expect, test } from 'vitest';
 import { describeTiming } from '../../src/timing/describe.ts';
 import { stretchOf } from '../../src/timing/stretch.ts';
@@ -30,8 +31,7 @@ test('a fixed time fires once a day for a year, across every clock change', () =
       ZONES,
       INSTANTS,
       (minute, hour, timeZone, after) => {
-        const clock = new Intl.DateTimeFormat('sv', { timeZone, dateStyle: 'short', timeStyle: 'short' });
-        const wallAt = (instant) => Date.parse(`${clock.format(instant).replace(' ', 'T')}Z`);
+        const wallAt = (instant) => instant + moment(instant).tz(timeZone).utcOffset() * 60_000;
         let expected;
         let days = 0;
         for (const { at, wall } of instantsAfter(timing(`${minute} ${hour} * * *`, timeZone), {

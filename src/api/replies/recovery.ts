@@ -54,7 +54,7 @@ export const catchUp = z
     succeeded: z.int(),
     failed: z.int(),
     needless: z.int().describe('Somebody else resolved their occurrences first'),
-    dropped: z.int().describe('Given up after a failure, an edit, a run by hand, a reset or a stop'),
+    dropped: z.int().describe('Given up after a failure, an edit, a pause, a run by hand, a reset or a stop'),
     failures: z.array(z.string()).describe('The first 100 runs that failed'),
   })
   .meta({ id: 'CatchUp' }) satisfies z.ZodType<CatchUp>;

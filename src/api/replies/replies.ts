@@ -6,7 +6,6 @@ import { CHANGE_TYPES, HEALTHS, type ScheduleStatus, type TimingChange } from '.
 import { WAIT_TYPES, type Waiting } from '../../model/waiting.ts';
 import type { ReportReply } from '../../scheduler/control/callbacks.ts';
 import type { ApplyResult } from '../../scheduler/control/apply.ts';
-import type { Preview } from '../../scheduler/control/preview.ts';
 import type { Rewind } from '../../scheduler/control/rewind.ts';
 import type { Upcoming } from '../../scheduler/control/schedules.ts';
 import { scheduleFields } from '../../scheduler/definition.ts';
@@ -104,6 +103,10 @@ export const occurrence = z
       .optional()
       .describe('How many of its occurrences a person still has to deal with'),
     resolution: resolution.optional(),
+    rerunInDoubt: z
+      .literal(true)
+      .optional()
+      .describe('With unresolved=true: a manual run since may have taken effect'),
     note: z.strictObject({ text: z.string(), by: z.string(), at: instant }).optional(),
     waiting: waiting.optional(),
     reportBy: instant.optional(),
@@ -122,7 +125,7 @@ export const reruns = page(occurrence).extend({
     .optional(),
 });
 
-const timingChange = z
+export const timingChange = z
   .strictObject({
     before: instant.nullable(),
     after: instant.nullable(),
@@ -162,14 +165,16 @@ const scheduleStatus = z.object({
   timing: timingChange.optional(),
 }) satisfies z.ZodType<ScheduleStatus>;
 
-export const schedule = scheduleFields.extend(scheduleStatus.shape).meta({ id: 'Schedule' });
+const definition = scheduleFields.extend({ calendarVersions: z.record(z.string(), z.string()).optional() });
+
+export const schedule = definition.extend(scheduleStatus.shape).meta({ id: 'Schedule' });
 
 export const change = z.strictObject({
   type: z.enum(CHANGE_TYPES),
   revision: z.int(),
   by: z.string(),
   at: instant,
-  definition: scheduleFields.optional(),
+  definition: definition.optional(),
   timing: timingChange.optional(),
   tag: z.string().optional(),
   from: instant.optional(),
@@ -187,6 +192,7 @@ const changedNames = z.strictObject({ created: names, updated: names, unchanged:
 
 export const applied = changedNames.extend({
   limits: changedNames,
+  calendars: changedNames,
   timings: z.record(z.string(), timingChange),
   differences: z.record(z.string(), z.array(fieldChange)),
 }) satisfies z.ZodType<ApplyResult>;
@@ -196,11 +202,6 @@ export const upcoming = z.strictObject({
   scheduledFor: instant,
   startsAt: instant,
 }) satisfies z.ZodType<Upcoming>;
-
-export const preview = z.strictObject({
-  description: z.string(),
-  times: z.array(instant),
-}) satisfies z.ZodType<Preview>;
 
 export const problem = z
   .strictObject({

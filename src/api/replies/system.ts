@@ -8,6 +8,7 @@ import { instant, names } from './replies.ts';
 
 export const status = z.strictObject({
   version: z.string(),
+  zoneData: z.string(),
   now: instant,
   problems: names,
   instances: z.array(
@@ -15,6 +16,7 @@ export const status = z.strictObject({
       id: z.string(),
       host: z.string(),
       version: z.string(),
+      zoneData: z.string(),
       pools: names,
       handlers: names,
       concurrency: z.int(),

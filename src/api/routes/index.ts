@@ -1,4 +1,5 @@
 import type { Route } from '../route.ts';
+import { calendarRoutes } from './calendars.ts';
 import { occurrenceRoutes } from './occurrences.ts';
 import { recoveryRoutes } from './recovery.ts';
 import { scheduleRoutes } from './schedules.ts';
@@ -10,5 +11,6 @@ export const ROUTES: Route[] = [
   ...occurrenceRoutes,
   ...recoveryRoutes,
   ...waitingRoutes,
+  ...calendarRoutes,
   ...systemRoutes,
 ];

@@ -1,21 +1,12 @@
 import { z } from 'zod';
 import { alertTestRequest } from '../../alerts/alerts.ts';
-import { previewQuery, rewindRequest, tokenRequest } from '../../scheduler/control/requests.ts';
+import { rewindRequest, tokenRequest } from '../../scheduler/control/requests.ts';
 import * as reply from '../replies/replies.ts';
 import { status, token } from '../replies/system.ts';
 import { bearerToken } from '../request.ts';
 import type { Route } from '../route.ts';
 
 export const systemRoutes: Route[] = [
-  {
-    method: 'get',
-    path: '/v1/preview',
-    role: 'viewer',
-    summary: 'Say what a cron expression means, and its next times',
-    query: previewQuery,
-    replies: { 200: reply.preview },
-    handle: ({ control, query }) => control.preview(query),
-  },
   {
     method: 'get',
     path: '/v1/status',

@@ -1,10 +1,12 @@
 import { parseHeaderLine } from '../../actions/http/header-line.ts';
 import type { ScheduleInput } from '../../api/operations.ts';
+import { toIso } from '../../model/iso.ts';
 import { messageOf, Refusal } from '../../model/refusal.ts';
+import { timingIn } from '../../model/schedule.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { connect, type RemoteOptions } from '../connect.ts';
 import { print, printJson, styled } from '../output/print.ts';
-import { printNextTimes, printTimingChange, remarkOnObstacles } from '../output/schedule.ts';
+import { printPreview, printTimingChange, remarkOnObstacles } from '../output/schedule.ts';
 
 interface ActionOptions {
   url?: string;
@@ -50,7 +52,9 @@ export async function add(name: string, program: string[], options: AddOptions):
   if (json) return printJson(schedule);
   print(styled('bold', `${name}:`), describeSchedule(schedule));
   printTimingChange(schedule.timing, schedule.timezone, !schedule.timing?.before);
-  printNextTimes(schedule, schedule.nextAt ? Date.parse(schedule.nextAt) - 1 : Date.now(), 3);
+  const after = schedule.nextAt ? Date.parse(schedule.nextAt) - 1 : Date.now();
+  const { calendarVersions: _, ...timing } = timingIn(schedule);
+  printPreview(await client.preview({ ...timing, after: toIso(after), count: 3 }), schedule.timezone, after);
   if (schedule.paused) print(styled('yellow', `It is still paused; end that with: cronce resume ${name}`));
 }
 

@@ -6,7 +6,7 @@ import type { Schedule } from '../../scheduler/definition.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { connect, type RemoteOptions } from '../connect.ts';
 import { print, printJson, progress, styled } from '../output/print.ts';
-import { printTimingChange, remarkOnObstacles } from '../output/schedule.ts';
+import { printRetimed, printTimingChange, remarkOnObstacles } from '../output/schedule.ts';
 import { readScheduleFile } from '../schedule-file/read.ts';
 import { shellWord } from '../terminal.ts';
 
@@ -17,7 +17,7 @@ export async function apply(
   const { dryRun, prune } = options;
   const client = await connect(options);
   progress(`reading ${path}…`);
-  const { schedules, limits, source, isSourceStated } = await readScheduleFile(path).finally(() =>
+  const { schedules, limits, calendars, source, isSourceStated } = await readScheduleFile(path).finally(() =>
     progress(''),
   );
   if (prune && !isSourceStated && options.source === undefined) {
@@ -29,7 +29,7 @@ export async function apply(
   const status = await client.status();
   progress(`applying ${amount(schedules.length, 'schedule')}…`);
   const result = await client
-    .apply({ schedules, limits, source: options.source ?? source, prune, dryRun } as never)
+    .apply({ schedules, limits, calendars, source: options.source ?? source, prune, dryRun } as never)
     .finally(() => progress(''));
   remarkOnObstacles(schedules, status);
   // This is what lands in the logs of CI.
@@ -44,7 +44,12 @@ export async function apply(
   for (const name of result.limits.updated)
     print(styled('yellow', `~ limit ${name}`), styled('dim', limitInWords(limits![name]!)));
   for (const name of result.limits.deleted) print(styled('red', `- limit ${name}`));
-  printDifference(result, new Map(schedules.map((schedule) => [schedule.name, schedule])));
+  for (const name of result.calendars.created) print(styled('green', `+ calendar ${name}`));
+  for (const name of result.calendars.updated) print(styled('yellow', `~ calendar ${name}`));
+  for (const name of result.calendars.deleted) print(styled('red', `- calendar ${name}`));
+  const listed = new Map(schedules.map((schedule) => [schedule.name, schedule]));
+  printDifference(result, listed);
+  printRetimed(Object.fromEntries(Object.entries(result.timings).filter(([name]) => !listed.has(name))));
   const counts = (['created', 'updated', 'deleted', 'unchanged'] as const).map(
     (what) => `${amount(result[what].length)} ${what}`,
   );

@@ -1,4 +1,5 @@
 import { stringify } from 'yaml';
+import { calendarIn } from '../../model/calendar.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { listOf } from '../../model/schedule.ts';
@@ -24,12 +25,19 @@ export async function exportSchedules(
   const limits = (await gather((page) => client.limits(page))).items.filter(({ name, source }) =>
     options.tag ? named.has(name) : source === (options.source ?? source),
   );
-  const sources = [...new Set([...items, ...limits].map(({ source }) => source))];
+  const calendars = (await gather((page) => client.calendars(page))).items.filter(
+    ({ source }) => !options.tag && source === (options.source ?? source),
+  );
+  const sources = [...new Set([...items, ...limits, ...calendars].map(({ source }) => source))];
   const file = {
     source: sources.length === 1 && !options.tag ? sources[0] : undefined,
     limits:
       limits.length > 0
         ? Object.fromEntries(limits.map(({ name, concurrent, rate }) => [name, { concurrent, rate }]))
+        : undefined,
+    calendars:
+      calendars.length > 0
+        ? Object.fromEntries(calendars.map((each) => [each.name, calendarIn(each)]))
         : undefined,
     schedules: items.map((item) => withoutDefaults(item)),
   };

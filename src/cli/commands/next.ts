@@ -1,35 +1,40 @@
-import { toIso } from '../../model/iso.ts';
+import { isBuiltIn } from '../../model/calendar.ts';
+import { check } from '../../model/check.ts';
 import { LIMITS } from '../../model/limits.ts';
-import { Refusal } from '../../model/refusal.ts';
-import { describeSchedule, describeTiming } from '../../timing/describe.ts';
+import { inField, Refusal } from '../../model/refusal.ts';
+import { listOf, type TimingFields } from '../../model/schedule.ts';
+import { timingSchema } from '../../scheduler/timing-fields.ts';
+import { describeSchedule } from '../../timing/describe.ts';
 import { parseInstant } from '../../timing/instant.ts';
-import { nextInstants, timingOf } from '../../timing/timing.ts';
-import { zoneNamed } from '../../timing/zone.ts';
+import { previewOf } from '../../timing/preview.ts';
+import { connect, type RemoteOptions } from '../connect.ts';
 import { print, printJson, styled } from '../output/print.ts';
-import { printNextTimes } from '../output/schedule.ts';
+import { printPreview } from '../output/schedule.ts';
 
-export function next(
+type NextOptions = RemoteOptions & Partial<TimingFields> & { count: number; after?: string };
+
+export async function next(
   words: string[],
-  options: { timezone: string; count: number; after?: string; json?: boolean },
-): void {
-  const { count } = options;
+  { server, dataDir, json, count, after, ...given }: NextOptions,
+): Promise<void> {
   if (count > LIMITS.preview) throw new Refusal('invalid', `--count must be at most ${LIMITS.preview}`);
-  const fields = { cron: words.join(' '), timezone: zoneNamed(options.timezone).name, enabled: true };
-  const after = options.after === undefined ? Date.now() : parseInstant(options.after, fields.timezone);
-  try {
-    timingOf(fields);
-  } catch (error) {
-    if (words.length === 1) throw error;
-    throw new Refusal(
-      'invalid',
-      `${(error as Error).message}\nquote the expression, or the shell expands each *`,
-    );
-  }
-  if (options.json)
-    return printJson({
-      description: describeTiming(fields),
-      times: nextInstants(timingOf(fields), after, count).map(toIso),
-    });
+  const fields = timingIn(words, given);
+  const from =
+    after === undefined ? Date.now() : inField('after', () => parseInstant(after, fields.timezone));
+  // Only the server knows a calendar of one's own.
+  const preview = listOf(fields.calendar).every(isBuiltIn)
+    ? previewOf(fields, from, count)
+    : await (await connect({ server, dataDir })).preview({ ...fields, after, count });
+  if (json) return printJson(preview);
   print(styled('bold', describeSchedule(fields)));
-  printNextTimes(fields, after, count);
+  printPreview(preview, fields.timezone, from);
+}
+
+function timingIn(words: string[], given: Partial<TimingFields>): TimingFields {
+  try {
+    return check(timingSchema, words.length > 0 ? { cron: words.join(' '), ...given } : given);
+  } catch (error) {
+    if (words.length <= 1 || !(error instanceof Refusal)) throw error;
+    throw new Refusal('invalid', `${error.message}\nquote the expression, or the shell expands each *`);
+  }
 }

@@ -66,6 +66,7 @@ export async function resume(name: string | undefined, options: Options & Resume
   const next = schedule.nextAt ? when(schedule.nextAt, schedule.timezone) : 'no further occurrence';
   print(`${before.paused ? `Resumed ${name}` : `${name} was not paused`}. Next: ${next}`);
   printPlanned(schedule);
+  if (schedule.plannedPauses.length > 0) print(`To call that off: cronce resume ${name} --planned`);
 }
 
 function printPlanned({ name, plannedPauses, timezone }: ScheduleView): void {

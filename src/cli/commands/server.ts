@@ -43,6 +43,7 @@ export async function status(options: RemoteOptions): Promise<void> {
     Overdue: totals.overdue > 0 && amount(totals.overdue),
     Alerts: alerts.channels.join(', ') || 'no channel for all schedules',
     Store: `${store.version}, ${DURABILITY[store.durability]}, ${Math.ceil(store.usedMemory / 2 ** 20)} MB${store.replicas ? `, ${store.replicasOnline} of ${amount(store.replicas, 'replica')}` : ''}`,
+    'Zone data': found.zoneData,
     'Last reset': store.lastResetAt ? ago(store.lastResetAt) : undefined,
   });
   print();

@@ -4,15 +4,17 @@ import { LIMITS } from '../../model/limits.ts';
 import { describeFieldError } from '../../model/refusal.ts';
 import { mailAddress } from '../../scheduler/alert-rules.ts';
 import { scheduleSchema } from '../../scheduler/definition.ts';
-import { FIELDS } from '../../timing/cron-field.ts';
+import { type Dialect, type DialectName, dialectOf, those } from './dialects.ts';
 import { nameJobs } from './names.ts';
 import { type Job, type Remark, splitInput } from './parse.ts';
+import { type Say, timingOfJob } from './timing.ts';
 
 export interface ImportSettings {
   /** Absent for a system crontab, whose lines name their own. */
   user?: string;
   timezone: string;
   pool?: string;
+  dialect?: DialectName;
 }
 
 export interface Imported {
@@ -20,9 +22,15 @@ export interface Imported {
   schedule: Record<string, unknown>;
 }
 
-/** Cron lets jobs overlap, keeps no list of failures, and never times a job out: this is the longest timeout. */
-export function defaultsFor({ timezone, pool }: ImportSettings): Record<string, unknown> {
-  return { timezone, overlap: 'allow', timeout: '21d', recovery: 'next', pool };
+/** Most crons let jobs overlap. None keeps a list of failures, or times a job out: this is the longest timeout. */
+export function defaultsFor({ timezone, pool, dialect }: ImportSettings): Record<string, unknown> {
+  return {
+    timezone,
+    overlap: dialectOf(dialect).skipsOverlap ? 'skip' : 'allow',
+    timeout: '21d',
+    recovery: 'next',
+    pool,
+  };
 }
 
 /** Makes each job a schedule that behaves as the job did, and remarks on whatever cannot. */
@@ -30,39 +38,37 @@ export function convertJobs(
   jobs: Job[],
   settings: ImportSettings,
 ): { imported: Imported[]; remarks: Remark[] } {
-  const [imported, remarks] = [[] as Imported[], [] as Remark[]];
-  const parts = jobs.map((job) => {
-    const [, user, text] =
-      settings.user === undefined ? /^(\S+)\s+(.*)$/s.exec(job.rest)! : [undefined, settings.user, job.rest];
-    return {
-      job,
-      user: user!,
-      ...splitInput(text!),
-      owner: `${settings.pool} ${user}`,
-      timing: `${job.cron} ${job.variables.CRON_TZ}`,
-    };
-  });
+  const [imported, remarks, dialect] = [[] as Imported[], [] as Remark[], dialectOf(settings.dialect)];
+  const parts = jobs.map((job) => partsOf(job, settings, dialect));
   const names = nameJobs(parts);
 
-  for (const [index, { job, user, command, stdin }] of parts.entries()) {
+  for (const [index, { job, user, flags, command, stdin }] of parts.entries()) {
     const { line } = job;
     const say = (text: string): void => void remarks.push({ line, text });
     const drop = (text: string): void =>
       void remarks.push({ line, text: `${text}: ${job.cron} ${job.rest}`, dropped: true });
-    if (/^@reboot$/i.test(job.cron)) {
-      drop('@reboot has no counterpart; start this from a systemd unit');
+    const timing = timingOrCause(job, settings.dialect, say);
+    if (typeof timing === 'string' || command.startsWith('-')) {
+      drop(typeof timing === 'string' ? timing : `${dialect.title} has no such option before a command`);
       continue;
     }
-    const { MAILTO, CRON_TZ, RANDOM_DELAY, SHELL: shell = '/bin/sh', ...variables } = job.variables;
-    const env = { SHELL: shell, PATH: '/usr/bin:/bin', ...variables };
+    const {
+      MAILTO,
+      CRON_TZ: _zone,
+      RANDOM_DELAY: _delay,
+      SHELL: shell = '/bin/sh',
+      ...variables
+    } = job.variables;
+    const env = { SHELL: shell, ...(dialect.path && { PATH: dialect.path }), ...variables };
+    // supercronic sends no mail, and runs a job where and as whom it runs itself.
+    const inPlace = settings.dialect === 'supercronic';
     const schedule = {
       name: names[index],
       description: job.description.join(' ').slice(0, LIMITS.shortText) || undefined,
-      cron: asCronReadsIt(job.cron, say),
-      timezone: CRON_TZ || undefined,
-      jitter: Number(RANDOM_DELAY) > 0 ? `${RANDOM_DELAY}m` : undefined,
-      alerts: alertsFor(MAILTO, say),
-      action: { type: 'command', command, stdin, shell, user, cwd: '~', env },
+      ...timing,
+      overlap: flags.includes('s') ? 'skip' : undefined,
+      alerts: inPlace ? undefined : alertsFor(MAILTO, !flags.includes('n'), say),
+      action: { type: 'command', command, stdin, shell, ...(!inPlace && { user, cwd: '~' }), env },
     };
     const [problem] = examine(scheduleSchema, {
       ...defaultsFor(settings),
@@ -72,39 +78,79 @@ export function convertJobs(
     else if ([stdin ?? '', ...Object.values(env)].some(hasPlaceholder))
       drop('cronce would fill in the {{…}} in its input or its variables');
     else imported.push({ job, schedule });
-
-    if (stdin && /\+["']?[^\s"']*$/.test(command))
-      say('as under cron, the command ends at its first "%"; for a date format, write \\% in the crontab');
-    if (/^(\[|test )[^;|]*&&[^;|]*$/.test(command))
-      say('whenever its test is false this counts as a failure; to avoid that, write: if TEST; then JOB; fi');
-    if (job.rest.includes('\\\\'))
-      say('"\\\\" became one backslash, as under Debian\'s cron; cronie keeps both');
+    for (const text of remarksOn({ job, flags, command, stdin }, settings.dialect)) say(text);
   }
   return { imported, remarks };
 }
 
-/** Cron takes a step longer than its field to mean the first value alone. */
-function asCronReadsIt(cron: string, say: (text: string) => void): string {
-  const { minute, hour, day, month, weekday } = FIELDS;
-  const fields = cron.split(' ').map((text, index) => {
-    const { cycle } = [minute, hour, day, month, weekday][index]!;
-    if ([...text.matchAll(/(\d+)-(\d+)/g)].some(([, from, to]) => Number(from) > Number(to)))
-      say(`"${text}" wraps around here; under most crons it never matched`);
-    return text.replace(/(?<=\/)\d+/g, (step) => (Number(step) > cycle ? String(cycle) : step));
-  });
-  const read = fields.join(' ');
-  if (read !== cron)
-    say(
-      `"${cron}" has a step longer than its field, so cron ran it as "${read}"; "every" gives a true interval`,
-    );
-  return read;
+function timingOrCause(...given: Parameters<typeof timingOfJob>): ReturnType<typeof timingOfJob> {
+  try {
+    return timingOfJob(...given);
+  } catch (error) {
+    return (error as Error).message;
+  }
 }
 
-function alertsFor(mailTo: string | undefined, say: (text: string) => void): object | undefined {
+interface Parts {
+  job: Job;
+  flags: string;
+  command: string;
+  stdin?: string;
+}
+
+function partsOf(
+  job: Job,
+  settings: ImportSettings,
+  dialect: Dialect,
+): Parts & { user: string; owner: string; timing: string } {
+  const [, user, rest] =
+    settings.user === undefined ? /^(\S+)\s+(.*)$/s.exec(job.rest)! : [undefined, settings.user, job.rest];
+  const flags = dialect.flags ? new RegExp(`^(-[${dialect.flags}]+\\s+)*`).exec(rest!)![0] : '';
+  const text = rest!.slice(flags.length);
+  return {
+    job,
+    user: user!,
+    flags: flags.replace(/[-\s]/g, ''),
+    ...(dialect.cutsAtPercent ? splitInput(text, dialect.joinsBackslashes) : { command: text.trimEnd() }),
+    owner: `${settings.pool} ${user}`,
+    timing: `${job.cron} ${job.variables.CRON_TZ}`,
+  };
+}
+
+const FLAG_EFFECTS: Record<string, string> = {
+  n: '-n is taken out of the command, and mail is sent only for a failure',
+  q: '-q is taken out of the command; cronce logs every outcome',
+  s: '-s is taken out of the command, and became "overlap: skip"',
+};
+
+function remarksOn({ job, flags, command, stdin }: Parts, named: DialectName | undefined): string[] {
+  const whole = named
+    ? ''
+    : ` ${those(({ cutsAtPercent }) => !cutsAtPercent)} run the whole line; for those give --dialect`;
+  const isCut = dialectOf(named).cutsAtPercent && (stdin !== undefined || /(?<!\\)%/.test(job.rest));
+  return [
+    ...flags.split('').map((flag) => FLAG_EFFECTS[flag]),
+    isCut &&
+      `as under cron, the command ends at its first "%", and the rest is its input; for a plain one, write \\% in the crontab.${whole}`,
+    /^(\[|test )[^;|]*&&[^;|]*$/.test(command) &&
+      'whenever its test is false this counts as a failure; to avoid that, write: if TEST; then JOB; fi',
+    !named &&
+      job.rest.includes('\\\\') &&
+      `"\\\\" became one backslash, as under ${those((each) => each.joinsBackslashes)}; the others keep both, so give --dialect`,
+  ].filter((text) => typeof text === 'string');
+}
+
+function alertsFor(mailTo: string | undefined, output: boolean, say: Say): object | undefined {
   const recipients = mailTo?.split(/[\s,]+/).filter(Boolean) ?? [];
   if (recipients.length === 0) return undefined;
-  const mail = recipients.filter((recipient) => mailAddress.safeParse(recipient).success);
-  if (mail.length < recipients.length)
+  const mail = recipients.filter(
+    (recipient) => mailAddress.safeParse(recipient).success && !recipient.includes('$'),
+  );
+  if (mailTo!.includes('$'))
+    say(
+      `MAILTO=${mailTo} has a variable, which cronie expands and cronce does not; put the address under alerts.mail`,
+    );
+  else if (mail.length < recipients.length)
     say(`MAILTO=${mailTo} names a local user, whom SMTP cannot reach; put a full address under alerts.mail`);
-  return { mail: mail.length > 0 ? mail : undefined, output: true };
+  return { mail: mail.length > 0 ? mail : undefined, output: output || undefined };
 }

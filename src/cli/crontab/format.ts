@@ -17,7 +17,7 @@ const BUILTINS = new Set([
   'set',
 ]);
 
-/** Finds lines that show the crontab to be in the other format, where every job would be misread. */
+/** Finds lines that show the crontab to be in the other format, which are `dropped`, and those that leave doubt. */
 export function wrongFormat(jobs: Job[], system: boolean): Remark[] {
   const users = new Set([
     'root',
@@ -32,8 +32,11 @@ export function wrongFormat(jobs: Job[], system: boolean): Remark[] {
     return programs.get(word)!;
   };
 
-  return jobs.flatMap(({ line, rest }) => {
-    const [first = '', second] = rest.trim().split(/\s+/);
+  return jobs.flatMap(({ line, rest }): Remark[] => {
+    const [first = '', second] = rest
+      .trim()
+      .split(/\s+/)
+      .filter((word) => !(system && /^-[nqs]+$/.test(word)));
     // Some words are both, as "mail" and "sync" are.
     if (
       system &&
@@ -43,6 +46,7 @@ export function wrongFormat(jobs: Job[], system: boolean): Remark[] {
         {
           line,
           text: `"${first}" does not look like a user with a command after it; for a user's crontab, leave out --system`,
+          dropped: true,
         },
       ];
     }
@@ -57,9 +61,20 @@ export function wrongFormat(jobs: Job[], system: boolean): Remark[] {
         {
           line,
           text: `"${first}" looks like a user, not a command; for a crontab with a user column, add --system, and otherwise say whose it is with --user`,
+          dropped: true,
         },
       ];
     }
-    return [];
+    if (users.has(first) || !USER_NAME.test(first) || isProgram(first)) return [];
+    if (system) return [{ line, text: `"${first}" is taken as the user, but this host has no such user` }];
+    const mayBeUser = second && (second.startsWith('/') || isProgram(second));
+    return mayBeUser
+      ? [
+          {
+            line,
+            text: `"${first}" is taken as the command, but this host has no such program; if it is a user, add --system`,
+          },
+        ]
+      : [];
   });
 }

@@ -1,21 +1,17 @@
 import { summarize } from '../../actions/parts.ts';
 import { DAY, formatDuration, SECOND } from '../../model/duration.ts';
-import {
-  type AlertRules,
-  listOf,
-  type PauseView,
-  type TimingChange,
-  type TimingFields,
-} from '../../model/schedule.ts';
+import { type AlertRules, listOf, type PauseView, type TimingChange } from '../../model/schedule.ts';
 import { amount, relative, roughly, timingInWords, waitingInWords } from '../../model/words.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
 import type { Schedule } from '../../scheduler/definition.ts';
 import { type Surroundings, warningsFor } from '../../scheduler/obstacles.ts';
 import { describeSchedule } from '../../timing/describe.ts';
-import { formatIn, inZone } from '../../timing/instant.ts';
-import { nextInstants, timingOf } from '../../timing/timing.ts';
+import { dateIn, formatIn, inZone } from '../../timing/instant.ts';
+import { closedBefore, closedInWords, type Preview } from '../../timing/preview.ts';
 import { zoneNamed } from '../../timing/zone.ts';
 import { type Cell, print, printFacts, printRows, remark, state, styled } from './print.ts';
+
+const MOST_RETIMED = 50;
 
 export function when(instant: string, timezone: string): string {
   return `${inZone(timezone)(instant)} (${relative(Date.parse(instant), Date.now())})`;
@@ -26,13 +22,21 @@ export function condition({ paused, enabled, health, waiting }: ScheduleView): C
   return state(paused ? 'paused' : waiting ? 'waiting' : health);
 }
 
-/** A timing's next instants, with each change of the clocks that falls among them. */
-export function printNextTimes(fields: TimingFields, after: number, count: number): void {
-  const { timezone } = fields;
+/** A timing's next times, with each closed day and each change of the clocks that bears on them. */
+export function printPreview(preview: Preview, timezone: string, after: number): void {
   const zone = zoneNamed(timezone);
-  const instants = nextInstants(timingOf(fields), after, count);
+  const [instants, closed] = [preview.times.map((time) => Date.parse(time)), closedBefore(preview, timezone)];
   const rows = instants.flatMap((instant, index): Cell[][] => {
-    const row = [`${formatIn(timezone, instant)} ${timezone}`, styled('dim', relative(instant, Date.now()))];
+    const isBeyond = preview.through !== undefined && dateIn(timezone, instant) > preview.through;
+    const why = [
+      ...closed[index]!.map(closedInWords),
+      ...(isBeyond ? [`would be missed: the calendar ends on ${preview.through}`] : []),
+    ];
+    const row = [
+      `${formatIn(timezone, instant)} ${timezone}`,
+      styled('dim', relative(instant, Date.now())),
+      styled('yellow', why.join('; ')),
+    ];
     // Between instants that are months apart, only a change close before one can bear on it.
     const change = zone.changeBetween(Math.max(instants[index - 1] ?? after, instant - 40 * DAY), instant);
     if (change === undefined) return [row];
@@ -56,6 +60,16 @@ export function printTimingChange(timing: TimingChange | undefined, timezone: st
   const [next, ...warnings] = timing ? timingInWords(timing, inZone(timezone)) : [];
   if (next && !isNew) print(`    ${next}`);
   for (const warning of warnings) print(styled('yellow', `    ${warning}`));
+}
+
+/** For the schedules that a change of their calendar retimes. */
+export function printRetimed(timings: Record<string, TimingChange>): void {
+  const all = Object.entries(timings);
+  for (const [name, timing] of all.slice(0, MOST_RETIMED)) {
+    print(styled('yellow', `~ ${name}`), styled('dim', 'by its calendar'));
+    printTimingChange(timing, 'UTC', false);
+  }
+  if (all.length > MOST_RETIMED) print(`and ${amount(all.length - MOST_RETIMED)} more, which --json lists`);
 }
 
 export function pauseInWords({ by, since, until, tag, note }: PauseView, timezone: string): string {

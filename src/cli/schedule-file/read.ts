@@ -1,5 +1,6 @@
-import { basename } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { z } from 'zod';
+import type { CalendarDefinition } from '../../model/calendar.ts';
 import { examine, type Path, type Problem, toFieldError } from '../../model/check.ts';
 import type { Limit } from '../../model/limit.ts';
 import { describeFieldError, Refusal } from '../../model/refusal.ts';
@@ -17,6 +18,8 @@ const BOOLEANS: Record<string, boolean> = {
   off: false,
   false: false,
 };
+/** These may also be written as words on one line. */
+const LISTS = new Set<PropertyKey>(['tags', 'closed', 'open', 'weekend']);
 const schedulesSchema = z.object({ schedules: scheduleListSchema });
 
 type Fields = Record<PropertyKey, unknown>;
@@ -26,12 +29,20 @@ export interface ScheduleFile {
   /** False if the source is only the file's name, which other files may share. */
   isSourceStated: boolean;
   limits?: Record<string, Limit>;
+  /** Once the file has been read, none of them has a `file` any more. */
+  calendars?: Record<string, CalendarDefinition & { file?: string }>;
   schedules: Schedule[];
 }
 
 /** Reads a file whole, or refuses it whole with the line, the field and the cause of each mistake. */
 export async function readScheduleFile(path: string): Promise<ScheduleFile> {
-  return parseScheduleFile(path, await readText(path));
+  const parsed = parseScheduleFile(path, await readText(path));
+  for (const [name, { file, ...calendar }] of Object.entries(parsed.calendars ?? {}))
+    if (file !== undefined)
+      parsed.calendars![name] = await (
+        await import('./ical.ts')
+      ).withFile(calendar, resolve(dirname(path), file));
+  return parsed;
 }
 
 export function parseScheduleFile(path: string, text: string): ScheduleFile {
@@ -49,13 +60,15 @@ export function parseScheduleFile(path: string, text: string): ScheduleFile {
     source: outline.source ?? basename(path),
     isSourceStated: outline.source !== undefined,
     limits: outline.limits,
+    calendars: outline.calendars,
     schedules,
   };
 }
 
 /** Sets of fields are merged, or a schedule that tunes its `alerts` would drop the file's channels in silence. */
 function withDefaults(schedule: Fields, defaults: Fields): Fields {
-  const merged = { ...defaults, ...schedule };
+  // The usual roll is not for a schedule that picks its business days.
+  const merged: Fields = { ...defaults, ...('businessDay' in schedule && { roll: undefined }), ...schedule };
   for (const [key, usual] of Object.entries(defaults)) {
     const own = schedule[key];
     if (isFields(usual) && isFields(own)) merged[key] = { ...usual, ...own };
@@ -86,7 +99,7 @@ function reread(file: YamlFile, root: Fields, { path, expected }: Problem): bool
     fields[key] = typed;
   else if (expected === 'boolean' && typed.toLowerCase() in BOOLEANS)
     fields[key] = BOOLEANS[typed.toLowerCase()];
-  else if (expected === 'array' && key === 'tags' && before !== null)
+  else if (expected === 'array' && LISTS.has(key) && before !== null)
     fields[key] = typed.split(/[\s,]+/).filter(Boolean);
   else if (before === null && !Array.isArray(parent) && expected !== 'boolean') delete fields[key];
   return fields[key] !== before;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { calendarFields, ownCalendarName } from '../../model/calendar.ts';
 import { limitsSchema } from '../../model/limit.ts';
 import { sourceField } from '../../scheduler/control/requests.ts';
 import { scheduleFields } from '../../scheduler/definition.ts';
@@ -19,5 +20,18 @@ export const outlineSchema = z.strictObject({
   limits: limitsSchema
     .optional()
     .describe('By name; a schedule takes a place in those that its limit field names'),
+  calendars: z
+    .record(
+      ownCalendarName,
+      calendarFields.extend({
+        file: z
+          .string()
+          .min(1)
+          .optional()
+          .describe("An iCalendar file of closed days, relative to this file's folder"),
+      }),
+    )
+    .optional()
+    .describe('By name; a schedule fires on the open days of those that its calendar field names'),
   schedules: z.array(z.unknown()),
 });

@@ -9,7 +9,7 @@ export async function applyFile(
   { context: { store, log }, options }: Engine,
   file: ScheduleFile,
 ): Promise<void> {
-  const { source, schedules, limits, isSourceStated } = file;
+  const { source, schedules, limits, calendars, isSourceStated } = file;
   // On a shared Redis, another file may have the same name.
   const mayPrune = isSourceStated || options.redis === undefined;
   // Two hosts with pools of their own may well share a source.
@@ -18,6 +18,7 @@ export async function applyFile(
     source,
     schedules,
     limits,
+    calendars,
     publicUrl: options.publicUrl,
     by: `serve ${source}`,
     prune: mayPrune ? ({ pool }): boolean => ownPools.has(pool) : undefined,

@@ -58,19 +58,24 @@ function tellZone(): void {
 }
 
 function previewWhileTyping(form: HTMLFormElement): void {
+  const when = form.querySelector('#when')!;
   let [timer, latest] = [0, 0];
   const preview = async (): Promise<void> => {
     const [values, own] = [new FormData(form), ++latest];
     const query = new URLSearchParams(
-      ['timingKind', 'timing', 'timezone'].map((name) => [name, values.get(name) as string]),
+      Object.fromEntries(
+        [...when.querySelectorAll<HTMLInputElement>('[name]')].map(({ name }) => [
+          name,
+          values.get(name) as string,
+        ]),
+      ),
     );
     const response = await fetch(`preview?${query.toString()}`);
     const markup = await response.text();
     if (own === latest && response.ok && !response.redirected)
       document.querySelector('#preview')!.innerHTML = markup;
   };
-  form.addEventListener('input', ({ target }) => {
-    if (!(target as HTMLInputElement).name.startsWith('tim')) return;
+  when.addEventListener('input', () => {
     clearTimeout(timer);
     timer = setTimeout(() => void preview(), TYPING_PAUSE);
   });

@@ -1,15 +1,12 @@
 import type { Child } from 'hono/jsx';
-import { examine } from '../../model/check.ts';
-import { toIso } from '../../model/iso.ts';
+import { ROLLS } from '../../model/calendar.ts';
 import { describeFieldError, type FieldError, Refusal } from '../../model/refusal.ts';
 import { DEFAULT_SOURCE } from '../../model/schedule.ts';
-import { scheduleSchema } from '../../scheduler/definition.ts';
-import { describeSchedule } from '../../timing/describe.ts';
-import { nextInstants, timingOf } from '../../timing/timing.ts';
+import { ZONE_NAMES } from '../../timing/zone.ts';
 import { Layout, type Markup } from '../parts/layout.tsx';
-import { When } from '../parts/time.tsx';
 import { schedulePath, type PageRequest } from '../page-request.ts';
-import { inputFor, scheduleFrom, timingFrom, type Values, valuesOf } from './values.ts';
+import { previewTiming } from './preview.tsx';
+import { inputFor, scheduleFrom, type Values, valuesOf } from './values.ts';
 
 const METHODS = ['POST', 'GET', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'];
 const EXAMPLE_ACTION = 'type: sql\nconnection: "{{secret.DB}}"\nsql: VACUUM ANALYZE orders';
@@ -52,31 +49,7 @@ export async function saveSchedule(request: PageRequest): Promise<Markup | Respo
   }
 }
 
-/** The part of the form that follows the timing as it is typed. */
-export function previewTiming(request: PageRequest, values: Values = request.query): Markup {
-  const { data, problems } = examine(scheduleSchema, {
-    name: 'preview',
-    ...timingFrom(values),
-    action: { type: 'handler', handler: 'none' },
-  });
-  if (!data) return <p class="error">{problems[0]!.message}</p>;
-  const times = nextInstants(timingOf(data), request.now, 3);
-  return (
-    <>
-      <strong>{describeSchedule(data)}</strong>
-      <ol>
-        {times.map((at) => (
-          <li>
-            <When at={toIso(at)} request={request} timezone={data.timezone} />
-          </li>
-        ))}
-      </ol>
-      {times.length === 0 && <p class="error">That is in the past, so it would never fire.</p>}
-    </>
-  );
-}
-
-function Form({
+async function Form({
   request,
   values,
   errors = [],
@@ -86,7 +59,7 @@ function Form({
   values: Values;
   errors?: FieldError[];
   source?: string;
-}): Markup {
+}): Promise<Markup> {
   const editing = request.param !== '';
   const title = editing ? `Edit ${request.param}` : 'New schedule';
 
@@ -132,6 +105,14 @@ function Form({
       ),
       hint,
     );
+  const select = (name: keyof Values, label: string, options: readonly string[]): Markup =>
+    field(name, label, (attributes) => (
+      <select {...attributes}>
+        {options.map((option) => (
+          <option selected={values[name] === option}>{option}</option>
+        ))}
+      </select>
+    ));
   const choice = (name: keyof Values, legend: string, options: Record<string, string>): Markup => (
     <fieldset class="choice">
       <legend>{legend}</legend>
@@ -170,7 +151,7 @@ function Form({
           </div>
           {input('description', 'Description')}
         </section>
-        <section class="card stack">
+        <section class="card stack" id="when">
           {choice('timingKind', 'When', { cron: 'Cron expression', every: 'Interval', at: 'Once' })}
           <div class="pair">
             {input(
@@ -181,26 +162,34 @@ function Form({
             )}
             {input('timezone', 'Time zone', { list: 'zones' })}
           </div>
+          <div class="pair">
+            {input('startAt', 'Starts', {}, 'In that time zone. An interval counts from here')}
+            {input('endAt', 'Ends', {}, 'In that time zone')}
+          </div>
+          {input(
+            'calendar',
+            'Calendar',
+            {},
+            "Such as weekdays, gb-eng, target, us-federal, nyse, or one's own",
+          )}
+          <div class="pair">
+            {select('roll', 'On a closed day', ROLLS)}
+            {input('businessDay', 'Business day of the month', {}, 'Such as 3, or -1 for the last')}
+          </div>
           <datalist id="zones">
-            {['UTC', ...Intl.supportedValuesOf('timeZone')].map((zone) => (
+            {ZONE_NAMES.map((zone) => (
               <option value={zone} />
             ))}
           </datalist>
           <div id="preview" aria-live="polite">
-            {previewTiming(request, values)}
+            {await previewTiming(request, values)}
           </div>
         </section>
         <section class="card stack">
           {choice('kind', 'Action', { http: 'HTTP request', command: 'Command', yaml: 'Any kind, as YAML' })}
           <div class="stack for-http">
             <div class="pair lopsided">
-              {field('method', 'Method', (attributes) => (
-                <select {...attributes}>
-                  {METHODS.map((method) => (
-                    <option selected={values.method === method}>{method}</option>
-                  ))}
-                </select>
-              ))}
+              {select('method', 'Method', METHODS)}
               {input('url', 'URL', {
                 class: 'code',
                 placeholder: 'https://billing.example/close?date={{scheduledDate}}',
@@ -219,7 +208,7 @@ function Form({
             'more',
             'Further fields, as YAML',
             'timeout: 10m\njitter: 30s',
-            'timeout, startWithin, overlap, recovery, limit, after, jitter, pool, startAt, endAt, enabled, classify, alerts, retention',
+            'timeout, startWithin, overlap, recovery, limit, after, jitter, pool, enabled, classify, alerts, retention',
           )}
         </section>
         <p class="actions">

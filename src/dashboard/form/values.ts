@@ -1,10 +1,12 @@
 import { parseDocument, stringify } from 'yaml';
 import { parseHeaderLine } from '../../actions/http/header-line.ts';
-import { TIMINGS } from '../../model/schedule.ts';
+import { listOf, TIMINGS } from '../../model/schedule.ts';
 import { withoutDefaults } from '../../scheduler/defaults.ts';
 import { type FieldError, messageOf, refuseFields } from '../../model/refusal.ts';
 import { flawIn } from '../../model/yaml.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
+import { dateIn, formatIn, parseInstant } from '../../timing/instant.ts';
+import { zoneNamed } from '../../timing/zone.ts';
 
 /** What the form holds. Common fields have their own inputs; every other is in `action` or `more`, as YAML. */
 export type Values = Partial<Record<(typeof INPUTS)[number], string>>;
@@ -16,6 +18,11 @@ const INPUTS = [
   'timingKind',
   'timing',
   'timezone',
+  'startAt',
+  'endAt',
+  'calendar',
+  'roll',
+  'businessDay',
   'kind',
   'method',
   'url',
@@ -27,6 +34,8 @@ const INPUTS = [
   'revision',
 ] as const;
 
+const TIMING_INPUTS = ['startAt', 'endAt', 'calendar', 'roll', 'businessDay'] as const;
+
 export function valuesOf(schedule: ScheduleView): Values {
   const { name, description, tags, timezone, action } = schedule;
   const timingKind = TIMINGS.find((kind) => schedule[kind] !== undefined)!;
@@ -36,6 +45,7 @@ export function valuesOf(schedule: ScheduleView): Values {
     'tags',
     'timezone',
     'action',
+    ...TIMING_INPUTS,
     timingKind,
     ...(/^\s|\s$|[\r\n]/.test(description ?? '') ? [] : ['description']),
   ];
@@ -45,8 +55,13 @@ export function valuesOf(schedule: ScheduleView): Values {
     description: inputs.includes('description') ? description : undefined,
     tags: tags.join(' '),
     timingKind,
-    timing: schedule[timingKind],
+    timing: timingKind === 'at' ? asLocal(schedule.at, timezone) : schedule[timingKind],
     timezone,
+    startAt: asLocal(schedule.startAt, timezone),
+    endAt: asLocal(schedule.endAt, timezone, 'end'),
+    calendar: listOf(schedule.calendar).join(' '),
+    roll: schedule.roll,
+    businessDay: [schedule.businessDay ?? []].flat().join(' '),
     revision: String(schedule.revision),
     more: yaml(Object.fromEntries(more)),
   };
@@ -88,11 +103,33 @@ export function scheduleFrom(values: Values): Record<string, unknown> {
   return schedule;
 }
 
-export function timingFrom({ timingKind, timing = '', timezone }: Values): Record<string, string> {
-  return {
+export function timingFrom(values: Values): Record<string, unknown> {
+  const { timingKind, timing = '', timezone, startAt, endAt, roll } = values;
+  const oneOrMore = <Item>(items: Item[]): Item | Item[] | undefined => (items.length > 1 ? items : items[0]);
+  const wordsIn = (text = ''): string[] => text.split(/[\s,]+/).filter(Boolean);
+  const fields = {
     [TIMINGS.find((kind) => kind === timingKind) ?? 'cron']: timing,
     timezone: timezone?.trim() || 'UTC',
+    startAt: startAt?.trim() || undefined,
+    endAt: endAt?.trim() || undefined,
+    calendar: oneOrMore(wordsIn(values.calendar)),
+    roll: roll === 'skip' ? undefined : roll,
+    businessDay: oneOrMore(
+      wordsIn(values.businessDay).map((text) => (/^[-+]?\d+$/.test(text) ? Number(text) : text)),
+    ),
   };
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+}
+
+/** In the schedule's own zone, so that correcting the zone keeps the time of day. In UTC if that would be ambiguous. */
+function asLocal(instant: string | undefined, timezone: string, edge?: 'end'): string | undefined {
+  if (instant === undefined) return undefined;
+  const at = Date.parse(instant);
+  const [zone, date] = [zoneNamed(timezone), dateIn(timezone, at)];
+  if (edge && parseInstant(date, timezone, edge) === at) return date;
+  return at % 1000 === 0 && zone.instantsOf(zone.wallAt(at)).length === 1
+    ? formatIn(timezone, at).slice(4)
+    : instant;
 }
 
 /** The input that an error about a field belongs beside. */
@@ -102,7 +139,9 @@ export function inputFor(field: string, { kind }: Values): keyof Values {
   if (top === 'action' && kind !== 'yaml')
     return INPUTS.find((input) => input === inner) ?? (kind === 'http' ? 'url' : 'command');
   return (
-    (['name', 'description', 'tags', 'timezone', 'action'] as const).find((input) => input === top) ?? 'more'
+    (['name', 'description', 'tags', 'timezone', 'action', ...TIMING_INPUTS] as const).find(
+      (input) => input === top,
+    ) ?? 'more'
   );
 }
 

@@ -182,7 +182,7 @@ export async function catchUpPage(request: PageRequest): Promise<Markup> {
                 A run may be <a href="waiting">waiting</a> for a limit or for another schedule.
               </>
             )}
-            {dropped > 0 && ' A schedule drops out after a failure, an edit, or a run by hand.'}
+            {dropped > 0 && ' A schedule drops out after a failure, an edit, a pause or a run by hand.'}
           </p>
           {rest && rest.items.length > 0 && (
             <p class="actions">

@@ -17,11 +17,13 @@ import type { Schedule } from '../../scheduler/definition.ts';
 import { obstaclesTo } from '../../scheduler/obstacles.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { inZone } from '../../timing/instant.ts';
+import { periodOf } from '../../timing/period.ts';
 import { Delete, RecoveryLinks, RunAndPause } from '../parts/buttons.tsx';
 import { Changes, MOST_CHANGES } from '../parts/changes.tsx';
 import { Trend } from '../parts/charts.tsx';
 import { historySection } from '../parts/history.tsx';
 import { Facts, Layout, type Markup } from '../parts/layout.tsx';
+import { Months } from '../parts/months.tsx';
 import { Pauses } from '../parts/pauses.tsx';
 import { Condition } from '../parts/state.tsx';
 import { When } from '../parts/time.tsx';
@@ -158,6 +160,9 @@ export async function schedulePage(request: PageRequest): Promise<Markup | Respo
             }}
           />
         </section>
+        {schedule.at === undefined && (schedule.calendar !== undefined || periodOf(schedule)) && (
+          <Months timing={schedule} now={request.now} />
+        )}
         <div class="pair">
           <Trend title="Duration" occurrences={recent} measure={durationOf} zone={zone} />
           <Trend title="Lateness" occurrences={recent} measure={latenessOf} zone={zone} />

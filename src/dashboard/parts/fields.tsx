@@ -1,7 +1,7 @@
 import type { Child } from 'hono/jsx';
 import { toIso } from '../../model/iso.ts';
 import { inField, Refusal } from '../../model/refusal.ts';
-import { timezoneField } from '../../scheduler/definition.ts';
+import { timezoneField } from '../../scheduler/timing-fields.ts';
 import { parseInstant } from '../../timing/instant.ts';
 import type { PageRequest } from '../page-request.ts';
 import type { Markup } from './layout.tsx';
@@ -15,6 +15,8 @@ interface FieldProps {
   value?: string | number;
   /** Makes it a list to choose from. */
   choices?: readonly string[];
+  /** Makes it a text of several lines. */
+  lines?: boolean;
   /** Tells apart fields of one name on one page. */
   form?: string;
   input?: object;
@@ -27,6 +29,7 @@ export function Field({
   label,
   hint,
   choices,
+  lines,
   form = '',
   input,
   ...props
@@ -51,6 +54,10 @@ export function Field({
             <option selected={value === word}>{word}</option>
           ))}
         </select>
+      ) : lines ? (
+        <textarea {...attributes} rows={3}>
+          {value}
+        </textarea>
       ) : (
         <input {...attributes} {...input} value={value} />
       )}

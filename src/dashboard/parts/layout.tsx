@@ -50,7 +50,7 @@ function Brand(): Markup {
 interface LayoutProps {
   request: PageRequest;
   title: string;
-  section?: 'overview' | 'history' | 'waiting' | 'audit';
+  section?: 'overview' | 'history' | 'waiting' | 'calendars' | 'audit';
   /** The page keeps itself up to date. */
   live?: boolean;
   children: Child;
@@ -78,6 +78,9 @@ export function Layout({
           </a>
           <a href="waiting" aria-current={current('waiting')}>
             Waiting
+          </a>
+          <a href="calendars" aria-current={current('calendars')}>
+            Calendars
           </a>
           <a href="audit" aria-current={current('audit')}>
             Audit

@@ -134,6 +134,7 @@ function Trouble({ request, group: { records, count } }: { request: PageRequest;
           {[
             OUTLOOKS[failureClass],
             effect === 'none' ? 'had no effect' : 'may have taken effect',
+            records.some(({ rerunInDoubt }) => rerunInDoubt) && 'a run by hand since may have taken effect',
             !isUnresolved(newest) &&
               (standingOf(newest) ?? (newest.requestedBy && `run by hand by ${newest.requestedBy}`)),
           ]

@@ -1,7 +1,8 @@
 import type { z } from 'zod';
 import { toIso } from '../../model/iso.ts';
+import { LIMITS } from '../../model/limits.ts';
 import { instantOf } from '../../model/occurrence-id.ts';
-import { isUnresolved, MOST_COUNTED, type Occurrence, type Span, spanOf } from '../../model/occurrence.ts';
+import { MOST_COUNTED, type Occurrence, type Span, spanOf } from '../../model/occurrence.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { resolutionInWords } from '../../model/words.ts';
 import { allHistory } from '../../store/history/history.ts';
@@ -91,11 +92,13 @@ function isWithin(record: Occurrence, span: Span): boolean {
   return span.from <= from && through <= span.through;
 }
 
-/** The unresolved instants that a stretch has in a span. One with no count can be resolved only as a whole. */
+/** The unresolved instants that a stretch has in a span. */
 async function partsOf(store: Store, record: Occurrence, span: Span): Promise<Acknowledged[]> {
-  if (record.count === null || !isUnresolved(record)) return [];
   const stretches = await stretchesOf(store, record.schedule);
-  const instants = await stretches.outstanding(record, await stretches.instants(record, span, record.count));
+  const instants = await stretches.outstanding(
+    record,
+    await stretches.instants(record, span, LIMITS.catchUp),
+  );
   const parts: Acknowledged[] = [];
   while (instants.length > 0) parts.push({ record, instants: instants.splice(0, PORTION) });
   return parts;

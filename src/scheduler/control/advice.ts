@@ -1,8 +1,15 @@
 import type { Action } from '../../actions/kinds.ts';
 import { suggest } from '../../model/check.ts';
 import type { Failure } from '../../model/failure.ts';
-import { isFinished, mayHaveRun, type Occurrence, type RerunAdvice } from '../../model/occurrence.ts';
+import {
+  isFinished,
+  mayHaveRun,
+  type Occurrence,
+  type RerunAdvice,
+  type Resolution,
+} from '../../model/occurrence.ts';
 import { refuseFields } from '../../model/refusal.ts';
+import { resolutionInWords } from '../../model/words.ts';
 import type { Rerun } from '../../store/history/records.ts';
 import type { CurrentSchedule } from './lookup.ts';
 import { riskAcrossEdit } from './periods.ts';
@@ -15,6 +22,7 @@ export interface Original {
   scheduledFor: number;
   /** Its record, or the stretch that has it. */
   record?: Occurrence;
+  resolution?: Resolution;
   reruns: Rerun[];
   /** If its schedule has been retimed: the other records that may be for the same period. */
   others: Occurrence[];
@@ -37,7 +45,7 @@ export function latestAttempt({ id, reruns }: Original): string {
 /** Nothing only if every attempt so far provably had no effect: at all, or in the steps from `fromStep` on. */
 export function riskOfRepeating(
   schedule: CurrentSchedule,
-  { id, scheduledFor, record, reruns, others }: Original,
+  { id, scheduledFor, record, resolution, reruns, others }: Original,
   fromStep: string | undefined,
 ): string | undefined {
   const steps = stepsFrom(stepNames(schedule), fromStep);
@@ -50,6 +58,9 @@ export function riskOfRepeating(
   return (
     risks.findLast(Boolean) ??
     (record ? riskOf(record, steps) : unknown) ??
+    (resolution?.type === 'acknowledged'
+      ? `${resolutionInWords(resolution)}, so its work may have been done in another way`
+      : undefined) ??
     riskAcrossEdit(schedule, scheduledFor, record, others) ??
     (scheduledFor <= schedule.resetThrough
       ? 'Redis has been reset since it was due, and may have forgotten a run for it'
@@ -75,6 +86,10 @@ function stepToResume(names: string[], { record, reruns }: Original): string | u
       next,
       names.findIndex((name, index) => index >= next && steps.some((step) => step.name === name)),
     );
+  // The steps may have been put in another order since. One that is still to do is never passed over.
+  const isToDo = (name: string, index: number): boolean =>
+    index >= Math.max(...begunAt) && !done.includes(index) && steps.some((step) => step.name === name);
+  if (names.some(isToDo)) next = Math.min(next, names.findIndex(isToDo));
   return next > 0 ? names[next] : undefined;
 }
 

@@ -1,6 +1,7 @@
 import { whyNoCallback } from '../../actions/http/callback.ts';
 import { awaitsCallback, runsCommand } from '../../actions/parts.ts';
 import type { FieldChange } from '../../model/audit.ts';
+import type { CalendarDefinition } from '../../model/calendar.ts';
 import type { Limit } from '../../model/limit.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { type FieldError, Refusal, refuseFields } from '../../model/refusal.ts';
@@ -9,8 +10,11 @@ import { namesInSource } from '../../store/schedules/catalog.ts';
 import { isLive } from '../../store/schedules/load.ts';
 import type { Store } from '../../store/store.ts';
 import type { Schedule } from '../definition.ts';
+import { CalendarBook } from './calendar-book.ts';
+import { applyCalendars } from './calendars.ts';
 import { differences } from './difference.ts';
-import { applyLimits, type LimitsApplied } from './limits.ts';
+import { followCalendars, foreseeCalendars } from './follow-calendars.ts';
+import { applyLimits, type Applied } from './limits.ts';
 import { revise } from './revise.ts';
 
 export interface Author {
@@ -24,6 +28,7 @@ export interface Author {
 export interface Application extends Author {
   schedules: Schedule[];
   limits?: Record<string, Limit>;
+  calendars?: Record<string, CalendarDefinition>;
   source?: string;
   /** Which of the source's unlisted schedules to delete. */
   prune?: (schedule: Schedule) => boolean;
@@ -37,7 +42,8 @@ export interface ApplyResult {
   deleted: string[];
   /** What differs in each updated schedule. */
   differences: Record<string, FieldChange[]>;
-  limits: LimitsApplied;
+  limits: Applied;
+  calendars: Applied;
   /** For each schedule that was created or got a new timing. */
   timings: Record<string, TimingChange>;
 }
@@ -53,7 +59,7 @@ export function requireAllowed(schedule: Schedule, { noCommands, publicUrl }: Au
 
 /** Makes the store match a list of schedules, in one atomic write. */
 export async function applySchedules(store: Store, application: Application): Promise<ApplyResult> {
-  const { schedules, source = DEFAULT_SOURCE, prune, dryRun, by } = application;
+  const { schedules, calendars = {}, source = DEFAULT_SOURCE, prune, dryRun, by } = application;
   const listed = new Set(schedules.map(({ name }) => name));
   const unlisted = prune ? (await namesInSource(store, source)).filter((name) => !listed.has(name)) : [];
   if (unlisted.length > LIMITS.schedules) {
@@ -74,6 +80,10 @@ export async function applySchedules(store: Store, application: Application): Pr
         source,
         prune: prune !== undefined,
       });
+      const changesCalendars = prune !== undefined || Object.keys(calendars).length > 0;
+      const book = (draft.calendars = await (changesCalendars
+        ? CalendarBook.ofAll(store)
+        : CalendarBook.for(store, schedules)));
       const result: Omit<ApplyResult, 'timings'> = {
         created: [],
         updated: [],
@@ -81,10 +91,11 @@ export async function applySchedules(store: Store, application: Application): Pr
         deleted: [],
         differences: {},
         limits,
+        calendars: applyCalendars(draft, { calendars, source, prune: prune !== undefined }),
       };
       const foreign: FieldError[] = [];
-      for (const [index, schedule] of schedules.entries()) {
-        const entry = entries[index]!;
+      for (const [index, given] of schedules.entries()) {
+        const [entry, schedule] = [entries[index]!, book.pin(given, `schedules[${index}].calendar`)];
         const changes = isLive(entry) ? differences(entry.row.definition, schedule) : undefined;
         // A source that prunes takes its list for its own, while the owner could still prune what is on it.
         if (isLive(entry) && entry.row.source !== source && (prune || changes!.length > 0)) {
@@ -109,8 +120,13 @@ export async function applySchedules(store: Store, application: Application): Pr
         // An old copy of a file may prune what the next apply brings back.
         draft.remove(entry, entry.row.pauses);
       }
-      return result;
+      return {
+        result,
+        retimed: await foreseeCalendars(store, book, new Set([...listed, ...result.deleted])),
+      };
     },
   );
-  return { ...revision.result, timings: Object.fromEntries(revision.timings) };
+  const { result, retimed } = revision.result;
+  if (!dryRun && result.calendars.updated.length > 0) await followCalendars(store);
+  return { ...result, timings: Object.fromEntries([...revision.timings, ...retimed]) };
 }

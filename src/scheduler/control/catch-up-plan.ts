@@ -5,10 +5,12 @@ import { LIMITS } from '../../model/limits.ts';
 import { scheduledId } from '../../model/occurrence-id.ts';
 import { isUnresolved, mayHaveRun, type Occurrence, type Span, spanOf } from '../../model/occurrence.ts';
 import { Refusal } from '../../model/refusal.ts';
+import { pauseAt } from '../../model/schedule.ts';
 import { amount } from '../../model/words.ts';
-import { allHistory } from '../../store/history/history.ts';
+import { allHistory, type HistoryQuery } from '../../store/history/history.ts';
 import { readReruns } from '../../store/history/records.ts';
 import { type Chain, readCatchUpsOf } from '../../store/recovery/catch-ups.ts';
+import { namesWithTerm } from '../../store/schedules/catalog.ts';
 import { type Entry, isLive, loadSchedules } from '../../store/schedules/load.ts';
 import type { Store } from '../../store/store.ts';
 import { adviceOn } from './advice.ts';
@@ -57,20 +59,28 @@ export class Plan {
     return plan;
   }
 
-  /** Oldest first. */
+  /** Oldest first. A tag takes in the schedules that have it now, and the records that had it then. */
   async #records(): Promise<Occurrence[]> {
     const { schedule, tag, from: since, through: until, paused } = this.#wanted;
-    const filter = { schedule, tag, since, until };
-    const records: Occurrence[] = [];
-    for await (const page of allHistory(this.#store, { ...filter, unresolved: true })) {
-      if (records.push(...page) > LIMITS.catchUp) throw tooMany();
+    const tagged = tag === undefined ? undefined : new Set(await namesWithTerm(this.#store, `tag:${tag}`));
+    const kinds: Omit<HistoryQuery, 'limit'>[] = [{ unresolved: true }];
+    if (paused) kinds.push({ trigger: 'schedule', outcome: ['skipped'] });
+    const filters = kinds.flatMap((kind) => [{ ...kind, tag }, ...(tagged?.size ? [kind] : [])]);
+
+    const records = new Map<string, Occurrence>();
+    for (const filter of filters) {
+      for await (const page of allHistory(this.#store, { ...filter, schedule, since, until })) {
+        for (const record of page) {
+          const isWanted = isUnresolved(record) || (record.failure!.code === 'paused' && !record.resolution);
+          if (isWanted && (filter.tag === tag || tagged!.has(record.schedule)))
+            records.set(record.id, record);
+        }
+        if (records.size > LIMITS.catchUp) throw tooMany();
+      }
     }
-    const skipped = { ...filter, trigger: 'schedule' as const, outcome: ['skipped' as const] };
-    for await (const page of paused ? allHistory(this.#store, skipped) : []) {
-      const wanted = page.filter(({ failure, resolution }) => failure!.code === 'paused' && !resolution);
-      if (records.push(...wanted) > LIMITS.catchUp) throw tooMany();
-    }
-    return records.toSorted((a, b) => (a.scheduledFor < b.scheduledFor ? -1 : 1));
+    if (tagged?.size === 0 && records.size === 0)
+      throw new Refusal('not_found', `no schedule has the tag "${tag}"`);
+    return [...records.values()].toSorted((a, b) => (a.scheduledFor < b.scheduledFor ? -1 : 1));
   }
 
   async #addSchedules(records: Map<string, Occurrence[]>): Promise<void> {
@@ -89,14 +99,21 @@ export class Plan {
   }
 
   async #candidates(entry: Entry, records: Occurrence[], catchUp: string | undefined): Promise<Candidate[]> {
-    if (!isLive(entry) || catchUp) {
-      const reason = catchUp ? `its schedule is in the catch-up ${catchUp}` : 'its schedule has been deleted';
+    const isPaused =
+      this.#wanted.schedule === undefined && pauseAt(entry.row?.pauses, this.#store.clock.now());
+    if (!isLive(entry) || catchUp || isPaused) {
+      const state = !isLive(entry)
+        ? 'has been deleted'
+        : catchUp
+          ? `is in the catch-up ${catchUp}`
+          : 'is paused; resume it, or catch it up by its name';
+      const reason = `its schedule ${state}`;
       for (const record of records) this.#leave(record, reason);
       return [];
     }
     const chain = { schedule: { ...entry, resetThrough: this.resetThrough }, runs: [], counts: [] };
     const stretches = new Stretches(this.#store, entry.row);
-    const chosen = await (entry.row.definition.recovery === 'next'
+    const chosen = await (entry.state.recovery === 'next'
       ? this.#latest(stretches, records, entry.state.succeededAt)
       : this.#all(stretches, records, chain));
     const others = await othersAcrossEdit(this.#store, entry);

@@ -28,6 +28,7 @@ export class CatchUps {
     await requireKnown(this.#store, schedule);
     const { since, until } = spanIn(request);
     const wanted = { schedule, tag, paused, from: since ?? 0, through: until ?? this.#store.clock.now() };
+    const startedAt = toIso(this.#store.clock.now());
     const plan = await Plan.make(this.#store, wanted);
     const runs = plan.chains.flatMap((chain) => chain.runs);
     if (dryRun || runs.length === 0) return { runs: oldestFirst(runs), left: oldestFirst(plan.left) };
@@ -35,7 +36,6 @@ export class CatchUps {
     const id = randomBytes(5).toString('hex');
     for (const run of runs) run.id = run.for.replace('@', `@manual-${id}-`);
     const scope = { schedule, tag, since: isoOf(since), until: isoOf(until), paused: paused || undefined };
-    const startedAt = toIso(this.#store.clock.now());
     const refused = await startCatchUp(this.#store, { id, by, startedAt, ...scope }, plan);
     this.#onStarted();
     const overtaken = [...refused].map((run) => ({

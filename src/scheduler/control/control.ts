@@ -6,14 +6,16 @@ import type { Page } from '../../model/page.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { readAudit } from '../../store/audit/audit.ts';
 import type { Store } from '../../store/store.ts';
+import type { Preview } from '../../timing/preview.ts';
 import type { Announcer } from '../announcer.ts';
 import type { Instance } from '../instance.ts';
+import { Calendars } from './calendars.ts';
 import { type ReportReply, takeReport } from './callbacks.ts';
 import { CatchUps } from './catch-ups.ts';
 import { type Forecast, forecast } from './forecast.ts';
 import { Limits } from './limits.ts';
 import { Occurrences } from './occurrences.ts';
-import { type Preview, preview } from './preview.ts';
+import { preview } from './preview.ts';
 import { auditQuery, rewindRequest, spanIn } from './requests.ts';
 import { type Rewind, rewind } from './rewind.ts';
 import { Schedules } from './schedules.ts';
@@ -26,6 +28,7 @@ export class Control {
   readonly occurrences: Occurrences;
   readonly catchUps: CatchUps;
   readonly limits: Limits;
+  readonly calendars: Calendars;
   readonly #announcer: Announcer;
   readonly #instance: Instance | undefined;
   readonly #obstacle: () => string | undefined;
@@ -43,6 +46,7 @@ export class Control {
     this.store = store;
     this.#announcer = announcer;
     this.limits = new Limits(store);
+    this.calendars = new Calendars(store);
     this.schedules = new Schedules(
       store,
       (defined) => instance?.review(defined),
@@ -57,8 +61,8 @@ export class Control {
     return this.#instance?.ready ?? true;
   }
 
-  preview(query: unknown): Preview {
-    return preview(query, this.store.clock.now());
+  preview(input: unknown): Promise<Preview> {
+    return preview(this.store, input);
   }
 
   /** `version` is any number that changes when the answer is sure to have, such as how many schedules there are. */

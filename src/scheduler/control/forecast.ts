@@ -1,5 +1,6 @@
 import { DAY, MINUTE } from '../../model/duration.ts';
 import { pauseAt } from '../../model/schedule.ts';
+import { loadSchedules } from '../../store/schedules/load.ts';
 import { sampleSchedules } from '../../store/schedules/sample.ts';
 import type { Store } from '../../store/store.ts';
 import { jitterOf } from '../../timing/jitter.ts';
@@ -22,7 +23,8 @@ export interface Forecast {
 /** The next 24 hours. Beyond a few thousand schedules it works from a sample, so it costs the same for a million. */
 export async function forecast(store: Store): Promise<Forecast> {
   const { rows, scale } = await sampleSchedules(store, FORECAST_SAMPLE);
-  const now = store.clock.now();
+  // This also makes the rows' calendars known.
+  const { now } = await loadSchedules(store, []);
   const from = Math.floor(now / SLOT) * SLOT;
   const slots = Array.from({ length: SLOTS }, () => 0);
   const seconds = new Map<number, number>();

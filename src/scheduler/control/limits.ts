@@ -10,7 +10,8 @@ import { readLimits } from '../../store/waiting/limits.ts';
 import { pageQuery } from './requests.ts';
 import { type Draft, revise } from './revise.ts';
 
-export interface LimitsApplied {
+/** What an apply does to limits, or to calendars. */
+export interface Applied {
   created: string[];
   updated: string[];
   unchanged: string[];
@@ -71,9 +72,9 @@ export async function applyLimits(
   store: Store,
   draft: Draft,
   { limits, source, prune }: { limits: Record<string, Limit>; source: string; prune: boolean },
-): Promise<LimitsApplied> {
+): Promise<Applied> {
   const stored = await readLimits(store, prune ? undefined : Object.keys(limits));
-  const result: LimitsApplied = { created: [], updated: [], unchanged: [], deleted: [] };
+  const result: Applied = { created: [], updated: [], unchanged: [], deleted: [] };
   for (const [name, limit] of Object.entries(limits)) {
     const old = stored.get(name);
     const isSame = old && old.view.concurrent === limit.concurrent && old.view.rate === limit.rate;

@@ -10,12 +10,14 @@ import { isLive, loadSchedules } from '../../store/schedules/load.ts';
 import type { LimitChange, Links, Put } from '../../store/schedules/put.ts';
 import type { Store } from '../../store/store.ts';
 import { readLimits } from '../../store/waiting/limits.ts';
+import type { CalendarBook } from './calendar-book.ts';
 
-type Field = 'limit' | 'after';
+type Field = 'limit' | 'after' | 'calendar';
 
 export interface Changes {
   puts: Put[];
   limits: LimitChange[];
+  calendars?: CalendarBook;
   /** Where a schedule's field is in the request, for a message. */
   pathOf: (name: string, field: Field) => string;
 }
@@ -25,12 +27,14 @@ const named = (row: ScheduleRow | undefined, field: Field): string[] =>
 
 /** Refuses changes that name what is not there, delete what is named, or make a cycle. Returns what it relied on. */
 export async function checkLinks(store: Store, changes: Changes, afterEdits: number): Promise<Links> {
-  const { puts, limits } = changes;
+  const { puts, limits, calendars } = changes;
+  const changedCalendars = calendars?.changes ?? [];
   const edited = puts.filter(({ change }) => change.definition);
   const namedLimits = await checkLimits(store, edited, changes);
   const namedSchedules = await checkDependencies(store, edited, changes);
   const termCounts = await checkDeletions(store, puts, [
     ...limits.flatMap(({ name, line }) => (line ? [] : { field: 'limit' as const, name })),
+    ...changedCalendars.flatMap(({ name, row }) => (row ? [] : { field: 'calendar' as const, name })),
     ...puts.flatMap(({ row, before }) =>
       row.deletedAt ? { field: 'after' as const, name: before.name } : [],
     ),
@@ -39,6 +43,8 @@ export async function checkLinks(store: Store, changes: Changes, afterEdits: num
   const mayCloseCycle = edited.some(({ before, row }) => isLive(before) && named(row, 'after').length > 0);
   return {
     changedLimits: limits,
+    changedCalendars,
+    calendarStamp: calendars?.stamp,
     namedLimits,
     namedSchedules,
     termCounts,
@@ -135,7 +141,7 @@ async function checkDeletions(
     const who = `"${users[0]}"${users.length > 1 ? ` and ${amount(users.length - 1)} more` : ''}`;
     throw new Refusal(
       'conflict',
-      `${field === 'limit' ? 'the limit' : 'the schedule'} "${name}" cannot be deleted, because it is in the ${field} field of ${who}`,
+      `the ${field === 'after' ? 'schedule' : field} "${name}" cannot be deleted, because it is in the ${field} field of ${who}`,
     );
   }
   return Object.fromEntries(terms.map((term, index) => [term, counts[index]!]));

@@ -1,6 +1,12 @@
 import { check } from '../../model/check.ts';
 import { toIso } from '../../model/iso.ts';
-import { isFinished, type Occurrence, type RerunAdvice, type StretchItem } from '../../model/occurrence.ts';
+import {
+  isFinished,
+  mayHaveRun,
+  type Occurrence,
+  type RerunAdvice,
+  type StretchItem,
+} from '../../model/occurrence.ts';
 import type { Page } from '../../model/page.ts';
 import { Refusal, refuseFields } from '../../model/refusal.ts';
 import type { Waiting } from '../../model/waiting.ts';
@@ -48,9 +54,23 @@ export class Occurrences {
     this.#instance = instance;
   }
 
-  list(query: unknown): Promise<Page<Occurrence>> {
+  async list(query: unknown): Promise<Page<Occurrence>> {
     const { since, until, ...filters } = check(occurrenceQuery, query);
-    return readHistory(this.#store, { ...filters, ...spanIn({ since, until }) });
+    const page = await readHistory(this.#store, { ...filters, ...spanIn({ since, until }) });
+    const harmless = filters.unresolved
+      ? page.items.filter((record) => record.count === 1 && !mayHaveRun(record))
+      : [];
+    const reruns =
+      harmless.length > 0
+        ? await readReruns(
+            this.#store,
+            harmless.map(({ id }) => id),
+          )
+        : [];
+    for (const [index, record] of harmless.entries())
+      if (reruns[index]!.some(({ record: run }) => !run || (isFinished(run.outcome) && mayHaveRun(run))))
+        record.rerunInDoubt = true;
+    return page;
   }
 
   async get(id: string): Promise<Occurrence> {

@@ -4,7 +4,7 @@ import { inField, Refusal, refuseFields } from '../../model/refusal.ts';
 import type { Definition } from '../../model/schedule.ts';
 import type { StoredSchedule } from '../../store/format/schedule.ts';
 import { readHistory } from '../../store/history/history.ts';
-import { findRecord, readReruns } from '../../store/history/records.ts';
+import { findRecord, readReruns, type Rerun } from '../../store/history/records.ts';
 import type { Store } from '../../store/store.ts';
 import { formatIn, isDateOnly, parseInstant } from '../../timing/instant.ts';
 import { stretchOf } from '../../timing/stretch.ts';
@@ -40,15 +40,22 @@ export async function findOriginal(
     );
   }
   const span = { from: scheduledFor, through: scheduledFor };
-  // A time between two of a stretch's instants is no occurrence, so nothing is known of it.
-  const isBetween =
-    record?.occurrence.through &&
-    (await new Stretches(store, row).instants(record.occurrence, span, 1)).length === 0;
-  const [[reruns = []], others] = await Promise.all([
+  const [[reruns = []], others, [item]] = await Promise.all([
     readReruns(store, [id]),
     othersAcrossEdit(store, { row, state }),
+    record?.occurrence.through
+      ? new Stretches(store, row).items(record.occurrence, span, 1)
+      : [record?.occurrence],
   ]);
-  return { id, scheduledFor, record: isBetween ? undefined : record?.occurrence, reruns, others };
+  // A time between two of a stretch's instants is no occurrence, so nothing is known of it.
+  return {
+    id,
+    scheduledFor,
+    record: item && record?.occurrence,
+    resolution: item?.resolution,
+    reruns,
+    others,
+  };
 }
 
 /** The ids that a run with no `for` may be meant for: the last unresolved occurrence, and the latest if it is not done. */
@@ -61,10 +68,10 @@ export async function likelyOriginals(store: Store, schedule: StoredSchedule): P
   ];
   const ids = [...new Set(instants)].flatMap((instant) => (instant ? scheduledId(name, instant) : []));
   const reruns = await readReruns(store, ids);
-  // One that needs force already gains nothing from a longer list.
-  return ids.filter((_, index) =>
-    reruns[index]!.every(({ record }) => record && !(isFinished(record.outcome) && mayHaveRun(record))),
-  );
+  // One that needs force already, from whichever step, gains nothing from a longer list.
+  const isInDoubt = ({ record }: Rerun): boolean =>
+    !record || (!record.for && isFinished(record.outcome) && mayHaveRun(record));
+  return ids.filter((_, index) => !reruns[index]!.some(isInDoubt));
 }
 
 async function latestIfNotDone(store: Store, { row, state }: StoredSchedule): Promise<number | undefined> {

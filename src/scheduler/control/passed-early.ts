@@ -1,4 +1,4 @@
-import type { TimingFields } from '../../model/schedule.ts';
+import { type TimingFields, timingIn } from '../../model/schedule.ts';
 import type { PassedEarly, ScheduleRow } from '../../store/format/schedule.ts';
 import { readChanges } from '../../store/schedules/changes.ts';
 import type { Store } from '../../store/store.ts';
@@ -38,9 +38,8 @@ export function passedIn(timings: InForce[], from: number, through: number): Pas
     const [timing, bound] = [timingOf(each.timing), Math.min(through, each.through)];
     const first = timing({ at: Math.max(from, each.from) - 1 });
     if (!first || first.at > bound) return [];
-    const { cron, every, at, timezone, startAt, enabled } = each.timing;
     return {
-      timing: { cron, every, at, timezone, startAt, enabled },
+      timing: { ...timingIn(each.timing), endAt: undefined },
       from: first.at,
       through: stretchOf(timing, first, bound).through,
     };

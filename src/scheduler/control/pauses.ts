@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { isDuration, parseDuration } from '../../model/duration.ts';
 import { toIso } from '../../model/iso.ts';
 import { inField, Refusal, refuseFields } from '../../model/refusal.ts';
-import { hasBegun, type Pause, pauseAt } from '../../model/schedule.ts';
+import { hasBegun, type Pause } from '../../model/schedule.ts';
 import type { StoredSchedule } from '../../store/format/schedule.ts';
 import type { Entry } from '../../store/schedules/load.ts';
 import { LAST_INSTANT, parseInstant } from '../../timing/instant.ts';
@@ -54,7 +54,7 @@ export function liftPauses(
   const { now } = draft;
   const all = pausesThatMatter(schedule, now);
   // Resuming after today's trouble must not call off next week's freeze.
-  const withdraws = planned ?? (tag !== undefined || !pauseAt(all, now));
+  const withdraws = planned ?? tag !== undefined;
   const lifted = all.filter(
     (pause) =>
       (pause.until ?? Infinity) > now &&

@@ -1,7 +1,7 @@
 import { DAY } from '../../model/duration.ts';
 import { toIso } from '../../model/iso.ts';
 import { mayHaveRun, type Occurrence } from '../../model/occurrence.ts';
-import { type Period, pauseAt } from '../../model/schedule.ts';
+import { type Period, pauseAt, timingIn } from '../../model/schedule.ts';
 import { LOST_IN_RESET, missedByEdit, paused } from '../../model/verdicts.ts';
 import { type Move, singleMove } from '../../store/format/move.ts';
 import type { StoredRecord } from '../../store/format/record.ts';
@@ -10,7 +10,14 @@ import { latestRecords } from '../../store/history/records.ts';
 import type { Store } from '../../store/store.ts';
 import { dateIn } from '../../timing/instant.ts';
 import { jitterOf } from '../../timing/jitter.ts';
-import { LONGEST_PERIOD, periodOf, periodStart, shorterPeriod } from '../../timing/period.ts';
+import {
+  LONGEST_PERIOD,
+  periodDate,
+  periodOf,
+  periodStart,
+  rolls,
+  shorterPeriod,
+} from '../../timing/period.ts';
 import { instantsAfter, timingOf } from '../../timing/timing.ts';
 import { alreadyRanOn } from '../already-ran.ts';
 import type { Moment } from '../decide.ts';
@@ -61,7 +68,7 @@ export function retimedFrom(
   ];
   const ran = [
     ...(retimed?.ran ?? []),
-    ...(period ? instants.map((instant) => ({ date: dateIn(definition.timezone, instant), period })) : []),
+    ...(period ? instants.map((instant) => ({ date: periodDate(definition, instant), period })) : []),
   ].filter((each) => Date.parse(each.date) > now - PERIOD_LENGTHS[each.period]);
   if (!period && ran.length === 0) return undefined;
   return { after: state.highest, period: period && nextPeriod && shorterPeriod(period, nextPeriod), ran };
@@ -80,12 +87,21 @@ export function droppedPeriods(
   const period = row.retimed?.period;
   if (!period) return [];
   const startIn = ({ definition }: ScheduleRow, instant: number): string =>
-    periodStart(dateIn(definition.timezone, instant), period);
-  const [current] = [startIn(old, now), startIn(row, now)].toSorted() as [string];
+    periodStart(periodDate(definition, instant), period);
+  const today = ({ definition }: ScheduleRow): string =>
+    periodStart(dateIn(definition.timezone, now), period);
+  // An occurrence that has rolled forward keeps its period open.
+  const [current] = [
+    today(old),
+    today(row),
+    ...(rolls(old.definition) ? [startIn(old, oldNext)] : []),
+  ].toSorted() as [string];
   const pause = pauseAt(row.pauses, now);
 
   const moves: Move[] = [];
-  for (const { at } of instantsAfter(timingOf(row.definition), { at: now - PERIOD_LENGTHS[period] })) {
+  for (const { at } of instantsAfter(timingOf(row.definition), {
+    at: Math.min(now, Date.parse(current)) - PERIOD_LENGTHS[period],
+  })) {
     if (at > now) break;
     const start = startIn(row, at);
     if (start < current || start < startIn(old, oldNext) || alreadyRanOn(row, at)) continue;
@@ -103,12 +119,18 @@ export function droppedPeriods(
 /** A row's earlier periods, once its own timing is one of them. */
 export function earlierPeriodsOf(row: ScheduleRow): EarlierPeriod[] {
   const [earlier, own] = [row.earlierPeriods ?? [], ownPeriod(row)];
-  const isSame = earlier.at(-1)?.period === own.period && earlier.at(-1)?.timezone === own.timezone;
+  const isSame =
+    JSON.stringify({ ...earlier.at(-1), revision: 0 }) === JSON.stringify({ ...own, revision: 0 });
   return [...(isSame ? earlier.slice(0, -1) : earlier), own].slice(-MOST_EARLIER_PERIODS);
 }
 
 function ownPeriod({ revision, definition }: ScheduleRow): EarlierPeriod {
-  return { revision, period: periodOf(definition), timezone: definition.timezone };
+  return {
+    revision,
+    period: periodOf(definition),
+    timezone: definition.timezone,
+    rolled: rolls(definition) ? timingIn(definition) : undefined,
+  };
 }
 
 /** What `riskAcrossEdit` needs of a schedule's history. */
@@ -136,8 +158,8 @@ export function riskAcrossEdit(
     const other = timingAt(revision);
     if (!own.period || !other.period) return undefined;
     const period = shorterPeriod(own.period, other.period);
-    const startOf = (at: number): string => periodStart(dateIn(other.timezone, at), period);
-    const start = periodStart(dateIn(own.timezone, instant), period);
+    const startOf = (at: number): string => periodStart(periodDate(other.rolled ?? other, at), period);
+    const start = periodStart(periodDate(own.rolled ?? own, instant), period);
     return startOf(from) <= start && start <= startOf(through) ? period : undefined;
   };
 

@@ -1,19 +1,16 @@
 import { check } from '../../model/check.ts';
-import { toIso } from '../../model/iso.ts';
 import { inField } from '../../model/refusal.ts';
-import { describeTiming } from '../../timing/describe.ts';
+import type { Store } from '../../store/store.ts';
 import { parseInstant } from '../../timing/instant.ts';
-import { nextInstants, timingOf } from '../../timing/timing.ts';
-import { previewQuery } from './requests.ts';
+import { type Preview, previewOf } from '../../timing/preview.ts';
+import { timingSchema } from '../timing-fields.ts';
+import { CalendarBook } from './calendar-book.ts';
+import { previewRequest } from './requests.ts';
 
-export interface Preview {
-  description: string;
-  times: string[];
-}
-
-export function preview(query: unknown, now: number): Preview {
-  const { cron, timezone, after, count } = check(previewQuery, query);
-  const from = after === undefined ? now : inField('after', () => parseInstant(after, timezone));
-  const times = nextInstants(timingOf({ cron, timezone, enabled: true }), from, count);
-  return { description: describeTiming({ cron }), times: times.map(toIso) };
+export async function preview(store: Store, input: unknown): Promise<Preview> {
+  const { after, count, ...given } = check(previewRequest, input);
+  const fields = check(timingSchema, given);
+  const from =
+    after === undefined ? store.clock.now() : inField('after', () => parseInstant(after, fields.timezone));
+  return previewOf((await CalendarBook.for(store, [fields])).pin(fields, 'calendar'), from, count);
 }

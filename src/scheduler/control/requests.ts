@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { AUDIT_TYPES } from '../../model/audit.ts';
+import { calendarsSchema } from '../../model/calendar.ts';
 import { CLASSES, EFFECTS } from '../../model/failure.ts';
 import { name, shortText, tag, word } from '../../model/fields.ts';
 import { limitsSchema } from '../../model/limit.ts';
@@ -9,7 +10,8 @@ import { refuseFields } from '../../model/refusal.ts';
 import { HEALTHS } from '../../model/schedule.ts';
 import { ROLES } from '../../model/token.ts';
 import { parseInstant } from '../../timing/instant.ts';
-import { cronField, instantField, scheduleListSchema, timezoneField } from '../definition.ts';
+import { scheduleListSchema } from '../definition.ts';
+import { instantField, timezoneField, timingFields } from '../timing-fields.ts';
 
 /** A number, which a URL's query gives as text. */
 function count(most: number, usual: number): z.ZodDefault<z.ZodType<number, number>> {
@@ -105,17 +107,18 @@ export const catchUpRequest = z.strictObject({
   dryRun: z.boolean().default(false),
 });
 
-export const previewQuery = z.strictObject({
-  cron: cronField,
-  timezone: timezoneField.default('UTC'),
+export const previewRequest = timingFields.extend({
   after: instantField.optional(),
   count: count(LIMITS.preview, 5),
 });
+
+export const previewQuery = previewRequest.pick({ cron: true, timezone: true, after: true, count: true });
 
 export const applyRequest = z
   .strictObject({
     schedules: scheduleListSchema,
     limits: limitsSchema.optional(),
+    calendars: calendarsSchema.optional(),
     source: sourceField.optional().describe('Owns what it creates; it can overwrite and prune only that'),
     prune: z.boolean().default(false).describe("Deletes the source's schedules that are not in the list"),
     dryRun: z.boolean().default(false),
@@ -138,7 +141,7 @@ export const resumeRequest = pauseRequest.pick({ note: true }).extend({
   planned: z
     .boolean()
     .optional()
-    .describe('Whether to call off pauses that have yet to begin. By default only if none holds now'),
+    .describe('Whether to call off pauses that have yet to begin. By default only for a tag'),
 });
 
 export const runRequest = z.strictObject({
@@ -165,7 +168,7 @@ export const tokenRequest = z.strictObject({ name, role: word(ROLES) });
 export type PageInput = z.input<typeof pageQuery>;
 export type ScheduleQuery = z.input<typeof scheduleQuery>;
 export type OccurrenceQuery = z.input<typeof occurrenceQuery>;
-export type PreviewQuery = z.input<typeof previewQuery>;
+export type PreviewQuery = z.input<typeof previewRequest>;
 export type PauseRequest = z.input<typeof pauseRequest>;
 export type ResumeRequest = z.input<typeof resumeRequest>;
 export type AckAllRequest = z.input<typeof ackAllRequest>;

@@ -120,8 +120,8 @@ function pastOneOff(
   moment: EditMoment,
 ): { cursor?: Cursor; move?: Move } {
   const { now, resetThrough, createdAt, floor } = moment;
-  const { at, enabled, startWithin, retention } = definition;
-  const instant = at && enabled ? Date.parse(at) : Infinity;
+  const { at, startWithin, retention } = definition;
+  const instant = (at === undefined ? undefined : timingOf(definition)({ at: -1 }))?.at ?? Infinity;
   if (instant > now) return {};
   // What cronce has no record of may have happened.
   if (instant < createdAt) return { move: singleMove(instant, unrecorded('no_record')) };

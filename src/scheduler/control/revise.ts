@@ -10,6 +10,7 @@ import { type LimitChange, type Put, putSchedules } from '../../store/schedules/
 import type { Store } from '../../store/store.ts';
 import { encodeLimit, type StoredLimit } from '../../store/waiting/limits.ts';
 import { timingKey, timingOf } from '../../timing/timing.ts';
+import type { CalendarBook } from './calendar-book.ts';
 import { differences } from './difference.ts';
 import { type Changes, checkLinks } from './links.ts';
 import { recentRecords } from './periods.ts';
@@ -26,11 +27,13 @@ export class Draft {
   /** For the audit. */
   readonly entries: EncodedEntry[] = [];
   readonly now: number;
-  readonly #by: string;
+  readonly by: string;
+  /** Whoever drafts a schedule with a calendar of one's own, or changes a calendar, sets this. */
+  calendars: CalendarBook | undefined;
 
   constructor(now: number, by: string) {
     this.now = now;
-    this.#by = by;
+    this.by = by;
   }
 
   define(before: Entry, definition: Definition, source: string): void {
@@ -43,7 +46,7 @@ export class Draft {
       source,
       createdAt: before.row?.createdAt ?? this.now,
       updatedAt: this.now,
-      updatedBy: this.#by,
+      updatedBy: this.by,
       deletedAt: undefined,
     };
     const put = this.add(before, row, live ? 'edited' : 'created', { definition });
@@ -64,30 +67,30 @@ export class Draft {
     { concurrent, rate }: Limit,
     source: string,
   ): void {
-    const line = encodeLimit({ concurrent, rate, source, updatedAt: toIso(this.now), updatedBy: this.#by });
+    const line = encodeLimit({ concurrent, rate, source, updatedAt: toIso(this.now), updatedBy: this.by });
     this.limits.push({ name, was: stored?.line ?? '', line });
     const changes = differences(
       { concurrent: stored?.view.concurrent, rate: stored?.view.rate },
       { concurrent, rate },
     );
-    this.entries.push(entryFor(name, 'limit_set', this.#by, { changes }));
+    this.entries.push(entryFor(name, 'limit_set', this.by, { changes }));
   }
 
   removeLimit({ view: { name }, line }: StoredLimit): void {
     this.limits.push({ name, was: line });
-    this.entries.push(entryFor(name, 'limit_deleted', this.#by));
+    this.entries.push(entryFor(name, 'limit_deleted', this.by));
   }
 
   add(before: Entry, row: ScheduleRow, type: Change['type'], details?: Partial<Change>): Put {
     const put = {
       before,
       row,
-      change: { type, revision: row.revision, by: this.#by, at: toIso(this.now), ...details },
+      change: { type, revision: row.revision, by: this.by, at: toIso(this.now), ...details },
     };
     this.puts.push(put);
     const { definition, from: since, until, tag, note } = details ?? {};
     const changes = definition && before.row && harmlessChanges(before.row.definition, definition);
-    this.entries.push(entryOn(before.name, type, this.#by, { changes, since, until, tag, note }));
+    this.entries.push(entryOn(before.name, type, this.by, { changes, since, until, tag, note }));
     return put;
   }
 }
@@ -120,13 +123,13 @@ export async function revise<Result>(
     const { entries, ...snapshot } = await loadSchedules(store, names);
     const draft = new Draft(snapshot.now, by);
     const result = await edit(entries.map(withoutUnreadableRow), draft);
-    const { puts, limits } = draft;
-    const links = await checkLinks(store, { puts, limits, pathOf }, snapshot.afterEdits);
+    const { puts, limits, calendars } = draft;
+    const links = await checkLinks(store, { puts, limits, calendars, pathOf }, snapshot.afterEdits);
     const timings = await retimeAll(store, draft.toRetime, {
       ...snapshot,
       whyMissed: ({ definition }) => `no instance serving the pool "${definition.pool}" claimed it in time`,
     });
-    if (dryRun || puts.length + limits.length === 0) return { result, timings };
+    if (dryRun || draft.entries.length === 0) return { result, timings };
     const answer = await putSchedules(store, puts, {
       links,
       validThrough: snapshot.now + REACH,

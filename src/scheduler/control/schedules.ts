@@ -16,6 +16,7 @@ import { readUpcoming } from '../../store/schedules/upcoming.ts';
 import { jitterOf } from '../../timing/jitter.ts';
 import { type Schedule, scheduleSchema } from '../definition.ts';
 import { type ApplyResult, applySchedules, type Author, requireAllowed } from './apply.ts';
+import { CalendarBook } from './calendar-book.ts';
 import { differences } from './difference.ts';
 import { noSuchSchedule, requireLive, requireName, requireSchedule } from './lookup.ts';
 import { addPause, liftPauses, pauseFor } from './pauses.ts';
@@ -95,11 +96,13 @@ export class Schedules {
     author: Author,
     precondition?: Precondition,
   ): Promise<{ created: boolean; schedule: ScheduleView }> {
-    const schedule = check(scheduleSchema, input);
+    const given = check(scheduleSchema, input);
     const { result: created, timings } = await revise(
       this.#store,
-      { names: [schedule.name], by: author.by },
-      ([entry], draft) => {
+      { names: [given.name], by: author.by },
+      async ([entry], draft) => {
+        draft.calendars = await CalendarBook.for(this.#store, [given]);
+        const schedule = draft.calendars.pin(given, 'calendar');
         requirePrecondition(entry!, precondition);
         if (isLive(entry) && differences(entry.row.definition, schedule).length === 0) return false;
         requireAllowed(schedule, { ...author, publicUrl: this.#publicUrl }, 'action');
@@ -107,8 +110,8 @@ export class Schedules {
         return !isLive(entry);
       },
     );
-    this.#onDefined([schedule]);
-    return { created, schedule: { ...(await this.get(schedule.name)), timing: timings.get(schedule.name) } };
+    this.#onDefined([given]);
+    return { created, schedule: { ...(await this.get(given.name)), timing: timings.get(given.name) } };
   }
 
   async apply(input: unknown, author: Author): Promise<ApplyResult> {

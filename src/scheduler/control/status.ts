@@ -1,3 +1,4 @@
+import { endingInWords } from '../../model/calendar.ts';
 import { DAY, HOUR } from '../../model/duration.ts';
 import { toIso } from '../../model/iso.ts';
 import { amount } from '../../model/words.ts';
@@ -9,10 +10,13 @@ import { FULL } from '../../store/redis/errors.ts';
 import { readServerInfo, type ServerInfo } from '../../store/redis/server-info.ts';
 import type { Store } from '../../store/store.ts';
 import { readTotals, type Totals } from '../../store/history/totals.ts';
+import { ZONE_DATA } from '../../timing/zone.ts';
 import { isAhead, storeObstacle } from '../store-obstacle.ts';
 
 export interface Status {
   version: string;
+  /** The release of the IANA database that this process has. */
+  zoneData: string;
   now: string;
   /** Whatever stops schedules from firing or people from hearing, in sentences. Empty when all is well. */
   problems: string[];
@@ -49,6 +53,7 @@ export async function readStatus(store: Store): Promise<Status> {
   const unserved = unservedPools(totals);
   return {
     version: VERSION,
+    zoneData: ZONE_DATA,
     now: toIso(totals.now),
     problems: [
       ...unserved.map(
@@ -60,6 +65,8 @@ export async function readStatus(store: Store): Promise<Status> {
           `what is stored for "${name}" cannot be read, so it does not fire; see the log, and register it again`,
       ),
       ...storeProblems(store, server, totals),
+      ...zoneDataProblems(totals),
+      ...totals.endingCalendars.map((calendar) => endingInWords(calendar, totals.now)),
       ...owed.flatMap(({ channel, count, error }) =>
         error
           ? [
@@ -104,6 +111,14 @@ export function unservedPools({ instances, pools }: Totals): string[] {
     .map(({ name }) => name)
     .filter((pool) => !served.has(pool))
     .toSorted();
+}
+
+function zoneDataProblems({ instances }: Totals): string[] {
+  const versions = [...new Set([ZONE_DATA, ...instances.map(({ zoneData }) => zoneData)])].toSorted();
+  if (versions.length === 1) return [];
+  return [
+    `the instances have different zone data (${versions.join(' and ')}), so they may disagree about the hour; give them all the newest`,
+  ];
 }
 
 function storeProblems(

@@ -5,8 +5,8 @@ import { awaitsCallback } from '../../actions/parts.ts';
 import { type Target, targetOf } from '../../actions/target.ts';
 import { DAY, MINUTE, parseDuration } from '../../model/duration.ts';
 import { buildOccurrence, type Ending, type Occurrence, type Verdict } from '../../model/occurrence.ts';
-import { listOf } from '../../model/schedule.ts';
-import { changed, tooLate } from '../../model/verdicts.ts';
+import { listOf, pauseAt } from '../../model/schedule.ts';
+import { changed, stoppedByPause, tooLate } from '../../model/verdicts.ts';
 import { waitsFor } from '../../model/waiting.ts';
 import type { ClaimRequest } from '../../store/firing/claim.ts';
 import { encodeMove } from '../../store/format/move.ts';
@@ -93,16 +93,22 @@ export function manualTicket(
   // What it waits for with `after` may never come.
   const length = Math.max(parseDuration(startWithin), catchUp && !after?.length ? CATCH_UP_WINDOW : 0);
   const window = { dueAt: manual.at, closesAt: manual.at + length };
+  const { plannedAt = Infinity } = manual.origin;
+  const pause = pauseAt(
+    row.pauses?.filter(({ since }) => since > plannedAt),
+    present.now,
+  );
   let verdict: Verdict | undefined;
   // Whoever asked meant the definition that they saw.
   if (row.revision !== revision) verdict = changed(row.deletedAt ? 'deleted' : 'edited');
+  else if (pause) verdict = stoppedByPause(pause);
   else if (window.closesAt <= moment.now) verdict = tooLate(moment.whyMissed(row, window));
   const ticket = ticketFor({ row, state }, verdict, {
     suffix: id.slice(name.length),
     pool,
     instant: manual.origin.scheduledFor ?? manual.at,
     ...window,
-    claimAt: (row.revision === revision && moment.claimAt) || window.dueAt,
+    claimAt: (row.revision === revision && !pause && moment.claimAt) || window.dueAt,
     // With `skip` it was accepted only while nothing ran. But something may have started while it waited.
     overlap: overlap === 'allow' ? overlap : 'wait',
     yields: catchUp ? 1 : undefined,

@@ -14,7 +14,10 @@ const RECONNECT_TIME = 500;
 /** While a newcomer waits for news. */
 const ASK_AGAIN_AFTER = 50;
 
-export type Profile = Pick<InstanceInfo, 'host' | 'version' | 'pools' | 'handlers' | 'concurrency'>;
+export type Profile = Pick<
+  InstanceInfo,
+  'host' | 'version' | 'zoneData' | 'pools' | 'handlers' | 'concurrency'
+>;
 
 /** Holds the instance's lease, and acts on what each renewal brings: cancellations, a new epoch, a lapse. */
 export class LeaseKeeper {

@@ -13,14 +13,15 @@ export type EventType =
   | 'store_reset'
   | 'unserved_pool'
   | 'requeued'
-  | 'history_cut';
+  | 'history_cut'
+  | 'calendar_ending';
 
 export interface StoredEvent {
   /** Its place among all the events that there have been. */
   number: number;
   type: EventType;
   at: number;
-  /** An occurrence's id, or a pool's name. */
+  /** An occurrence's id, a pool's name, or a calendar's name and the start of its last day. */
   subject: string;
 }
 
@@ -54,4 +55,11 @@ export const remindScript = new Script({
   access: 'upkeep',
   input: z.object({ usual: z.int(), limit: z.int() }),
   output: returns<number>(),
+});
+
+export const watchCalendarsScript = new Script({
+  module: 'alerts.watch-calendars',
+  access: 'upkeep',
+  input: z.object({}),
+  output: returns(),
 });

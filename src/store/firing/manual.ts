@@ -20,6 +20,8 @@ export interface ManualRun {
   resolves?: number;
 }
 
+export const encodedCancelEndings = z.object({ cancelled: encodedEnding, lostInReset: encodedEnding });
+
 export type RunAnswer = 'created' | 'exists' | 'trimmed' | 'overlap' | 'stale';
 
 export const requestRunScript = new Script({
@@ -38,6 +40,7 @@ export const requestRunScript = new Script({
     overlap: z.string(),
     originals: z.array(z.string()),
     resolves: z.int().optional(),
+    endings: encodedCancelEndings,
     judged: z.object({ runs: z.int(), resetThrough: z.int() }).optional(),
   }),
   output: returns<RunAnswer | 'later'>(),
@@ -57,11 +60,10 @@ export function writeManualRun(store: Store, { schedule, origin, ...run }: Manua
     tags: tags.join(','),
     pool,
     overlap,
+    endings: cancelEndings(`${origin.requestedBy} ran its schedule by hand before it started`),
     judged: origin.for === undefined ? undefined : { runs: state.runs, resetThrough },
   });
 }
-
-export const encodedCancelEndings = z.object({ cancelled: encodedEnding, lostInReset: encodedEnding });
 
 /** For a run that is cancelled before it starts. */
 export function cancelEndings(reason: string): z.infer<typeof encodedCancelEndings> {

@@ -1,16 +1,18 @@
 -- Writes a manual run's pending record, and puts it in the due set. The store holds it until it is claimed.
 --
 -- Guarantee: one id is one run. A run is refused if its schedule is not what the caller judged it by. A rerun is also
---   refused if there has been another run of its schedule, or a reset, since then.
+--   refused if there has been another run of its schedule, or a reset, since then. A catch-up's run that has yet to
+--   start gives way, since this one may do its work.
 -- Input: the run's `id`, `origin` and audit `entry`, and whether it is `keyed` by the caller. Its schedule's `name`,
 --   `version`, `revision`, `tags`, `pool` and `overlap`. The `originals` that it stands in for or may, the instant
---   that it `resolves`, and for a rerun what it was `judged` by.
+--   that it `resolves`, and for a rerun what it was `judged` by. The `endings` for a catch-up's run.
 -- Output: created, exists, trimmed, stale or overlap. For a rerun during a roll call, later.
 
 local input = ...
 
 local reset = require('lua.reset')
 local audit = require('lua.audit')
+local chains = require('lua.chains')
 local db = require('lua.db')
 local due = require('lua.due')
 local gates = require('lua.gates')
@@ -28,11 +30,14 @@ local id, state, judged = input.id, states.get(input.name), input.judged
 if db.call('HEXISTS', 'records', id) == 1 then return 'exists' end
 if db.call('EXISTS', 'key:' .. id) == 1 then return 'trimmed' end
 if not state or state.version ~= input.version then return 'stale' end
-if judged and reset.isRollCallOpen() then return 'later' end
+local chain = chains.get(input.name)
+local rival = chains.runOf(chain)
+if (judged or rival) and reset.isRollCallOpen() then return 'later' end
 if judged and (judged.runs ~= state.runs or judged.resetThrough ~= meta.resetThrough) then return 'stale' end
 if input.overlap == 'skip' and state.open + #gates.waitingRuns(input.name) > 0 then return 'overlap' end
 
 audit.add(input.entry)
+if rival and rival.outcome == 'pending' then runs.cancel(chain.run, input.endings) end
 local fields = { revision = input.revision, tags = input.tags, origin = input.origin, resolves = input.resolves }
 runs.request(input.name, id, input.overlap == 'wait' and holds.QUEUE or holds.STORE, fields)
 for _, original in ipairs(input.originals) do

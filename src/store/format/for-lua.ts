@@ -1,4 +1,5 @@
-import { parseDuration } from '../../model/duration.ts';
+import { WARNING_DAYS } from '../../model/calendar.ts';
+import { DAY, parseDuration } from '../../model/duration.ts';
 import { MOST_COUNTED } from '../../model/occurrence.ts';
 import { DEFAULT_RETENTION } from '../../model/schedule.ts';
 import {
@@ -57,6 +58,7 @@ export const FOR_LUA = {
   NEVER,
   STAMP_LENGTH,
   MOST_COUNTED,
+  CALENDAR_WARNING: WARNING_DAYS * DAY,
   ANSWERS,
   RETENTION: { ...DEFAULT_RETENTION, age: parseDuration(DEFAULT_RETENTION.age) },
 };

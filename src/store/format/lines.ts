@@ -51,7 +51,7 @@ export const STATE = new Line(' ', {
   health: 'text',
   /** The instant of the latest occurrence that succeeded. */
   succeededAt: 'number',
-  /** As in its definition. */
+  /** As in its definition, or `soon-next` while it stays `manual` for what was unresolved at an edit. */
   recovery: 'text',
   /** How many of its occurrences are unresolved, and 1 if people have been told of any of them. */
   unresolved: 'number',

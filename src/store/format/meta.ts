@@ -56,6 +56,10 @@ export const META = {
   requeued: 0,
   /** How many changes there have been that could have made a cycle of `after`. */
   afterEdits: 0,
+  /** Changes with each write to a calendar. */
+  calendarStamp: '',
+  /** The zone data by which every cursor was worked out. Empty while that is not known. */
+  zoneData: '',
   /** The size of all the records' output. */
   outputBytes: 0,
   /** How many events have been turned into notices. */

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { scheduledId } from '../../model/occurrence-id.ts';
 import type { Verdict } from '../../model/occurrence.ts';
+import { timingIn } from '../../model/schedule.ts';
 import type { Stretch } from '../../timing/stretch.ts';
 import type { Origin } from './record.ts';
 import type { ScheduleRow } from './schedule.ts';
@@ -38,16 +39,14 @@ export function encodeMove({ definition, revision }: ScheduleRow, move: Move): z
     suffix: scheduledId('', move.from),
     revision,
     tags: definition.tags.join(',') || undefined,
-    origin: move.verdict?.outcome === 'lost' ? JSON.stringify(originOfLost(definition)) : undefined,
+    origin:
+      move.verdict?.outcome === 'lost'
+        ? JSON.stringify({ timing: timingIn(definition) } satisfies Origin)
+        : undefined,
     from: move.from,
     through: move.through,
     count: move.count ?? 0,
     next: move.next?.at,
     wall: move.next?.wall,
   };
-}
-
-function originOfLost(definition: ScheduleRow['definition']): Origin {
-  const { cron, every, at, timezone, startAt, endAt, enabled } = definition;
-  return { timing: { cron, every, at, timezone, startAt, endAt, enabled } };
 }

@@ -21,6 +21,8 @@ import { RECORD } from './lines.ts';
 export interface Origin extends RunOrigin {
   /** Of a lost stretch, so that it can be split when one of its true outcomes turns up. */
   timing?: TimingFields;
+  /** Of a catch-up's run: when the catch-up started. A pause that begins later stops it. */
+  plannedAt?: number;
 }
 
 interface Detail {

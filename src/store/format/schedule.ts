@@ -17,6 +17,8 @@ export interface EarlierPeriod {
   revision: number;
   period?: Period;
   timezone: string;
+  /** The whole timing, if it moved occurrences off closed days. */
+  rolled?: TimingFields;
 }
 
 /** Consecutive instants of one timing, which has no `endAt`. The time between them is free for any other timing. */

@@ -21,7 +21,7 @@ export function searchWords({ definition }: ScheduleRow): string[] {
 export function termsOf(row: ScheduleRow | undefined): string[] {
   if (!row || row.deletedAt) return [];
   const tags = row.definition.tags.map((tag) => `tag:${tag}`);
-  const links = (['limit', 'after'] as const).flatMap((field) =>
+  const links = (['limit', 'after', 'calendar'] as const).flatMap((field) =>
     listOf(row.definition[field]).map((name) => `${field}:${name}`),
   );
   return [

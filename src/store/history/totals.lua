@@ -4,10 +4,12 @@
 -- Input: the `healths` and the keys of the `categories` and of the `unresolved` ones to count, and how late is overdue
 --   (`overdueAfter`).
 -- Output: the time; the live instances; each pool with its members and its overdue ones; the counts by health, by
---   category and of the unresolved; some unreadable members; and the store's condition, as JSON.
+--   category and of the unresolved; the calendars that are ending; some unreadable members; and
+--   the store's condition, as JSON.
 
 local input = ...
 
+local calendars = require('lua.calendars')
 local db = require('lua.db')
 local due = require('lua.due')
 local leases = require('lua.leases')
@@ -43,6 +45,7 @@ return {
   healths,
   categories,
   unresolved,
+  calendars.ending(),
   db.call('HRANDFIELD', 'unreadable', 20),
   cjson.encode({
     waiting = db.call('ZCARD', 'waiting'),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { SECOND } from '../../model/duration.ts';
+import { toIso } from '../../model/iso.ts';
 import { type Outcome, OUTCOMES } from '../../model/occurrence.ts';
 import { type Health, HEALTHS } from '../../model/schedule.ts';
 import { CATEGORIES, type Category, UNRESOLVED_CATEGORIES } from '../format/category.ts';
@@ -29,6 +30,7 @@ export interface Totals extends Condition {
   records: Record<Outcome, number>;
   /** Occurrences, for each category that has any. */
   unresolved: (Required<Omit<Category, 'trigger'>> & { count: number })[];
+  endingCalendars: { name: string; through: string }[];
   unreadable: string[];
 }
 
@@ -50,6 +52,7 @@ export const totalsScript = new Script({
         healths: number[],
         categories: number[],
         unresolved: number[],
+        ending: [name: string, lastDayAt: number][],
         unreadable: string[],
         condition: string,
       ]
@@ -63,10 +66,8 @@ export async function readTotals(store: Store): Promise<Totals> {
     unresolved: UNRESOLVED_CATEGORIES.map(({ key }) => key),
     overdueAfter: SECOND,
   };
-  const [now, instances, pools, healths, categories, unresolved, unreadable, condition] = await store.run(
-    totalsScript,
-    input,
-  );
+  const [now, instances, pools, healths, categories, unresolved, ending, unreadable, condition] =
+    await store.run(totalsScript, input);
   const records = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as Totals['records'];
   for (const [index, { outcome }] of CATEGORIES.entries()) records[outcome] += categories[index]!;
   return {
@@ -85,6 +86,7 @@ export async function readTotals(store: Store): Promise<Totals> {
       effect: category.effect!,
       count: unresolved[index]!,
     })).filter(({ count }) => count > 0),
+    endingCalendars: ending.map(([name, at]) => ({ name, through: toIso(at).slice(0, 10) })),
     unreadable: unreadable.toSorted(),
     ...(JSON.parse(condition) as Condition),
   };

@@ -8,6 +8,7 @@ export interface InstanceInfo {
   id: string;
   host: string;
   version: string;
+  zoneData: string;
   pools: string[];
   handlers: string[];
   concurrency: number;

@@ -137,6 +137,7 @@ function unresolved.tally()
     if state then
       local left = math.max(state.unresolved + change, 0)
       states.set(name, values.with(state, { unresolved = left, alerted = left > 0 and state.alerted or 0 }))
+      if left == 0 and state.recovery == 'soon-next' then states.update(name, { recovery = 'next' }) end
       if left == 0 then writes.zrem('reminders', name) end
       if left > 0 and state.unresolved == 0 then unresolved.remindLater(name, 'LT') end
       if left == 0 and state.alerted == 1 then table.insert(cleared, someId[name]) end

@@ -93,7 +93,7 @@ function* portionsOf(chains: Chain[]): Generator<Chain[]> {
 }
 
 function encodeChain(
-  { id: catchUp, by }: About,
+  { id: catchUp, by, startedAt }: About,
   { schedule: { row, state }, runs, counts }: Chain,
 ): z.infer<typeof encodedChain> {
   const { name, pool, overlap, tags } = row.definition;
@@ -102,6 +102,7 @@ function encodeChain(
     const origin: Origin = {
       ...detail,
       requestedBy: by,
+      plannedAt: Date.parse(startedAt),
       scheduledFor: Date.parse(scheduledFor),
       idempotencyKey: original,
     };

@@ -12,6 +12,7 @@ local reset = require('lua.reset')
 local audit = require('lua.audit')
 local chains = require('lua.chains')
 local db = require('lua.db')
+local ids = require('lua.ids')
 local ledger = require('lua.ledger')
 local meta = require('lua.meta')
 local records = require('lua.records')
@@ -39,6 +40,15 @@ local function setCount(counted)
   unresolved.open(counted.id)
 end
 
+-- How long the last of its recent successes took.
+local function usualLength(name)
+  for _, member in ipairs(db.call('ZRANGE', 'history:' .. name, 0, 4, 'REV')) do
+    local record = records.get(ids.idIn(member, name))
+    if record and record.outcome == 'succeeded' then return record.finishedAt - record.startedAt end
+  end
+  return 0
+end
+
 local function add(each)
   local name, state, chain = each.name, states.get(each.name), chains.get(each.name)
   local isFree = not chain and state and state.runs == each.chain.runs
@@ -47,7 +57,7 @@ local function add(each)
 
   if not chain then db.call('DEL', 'turns:' .. name) end
   db.callWithList('RPUSH', 'turns:' .. name, each.turns)
-  if not chain then chains.lineUp(name, each.chain, 0) end
+  if not chain then chains.lineUp(name, each.chain, usualLength(name)) end
   if db.call('EXISTS', key) == 0 then start() end
   db.call('HINCRBY', key, 'total', #each.turns)
   db.call('HINCRBY', key, 'unfinished', #each.turns)

@@ -1,8 +1,9 @@
--- The part of put.lua that concerns what schedules name: limits, and the schedules that they run `after`.
+-- The part of put.lua that concerns what schedules name: limits, calendars, and the schedules that they run `after`.
 --
 -- Guarantee: nothing is named that does not exist, nothing that is named is deleted, and no two changes that the caller
 -- checked for cycles apart are both written.
 
+local calendars = require('lua.calendars')
 local db = require('lua.db')
 local gates = require('lua.gates')
 local meta = require('lua.meta')
@@ -14,6 +15,7 @@ local links = {}
 -- Whether all that the caller relied on is still so. put.ts describes the fields.
 function links.stillHold(relied)
   if relied.afterEdits and relied.afterEdits ~= meta.afterEdits then return false end
+  if relied.calendarStamp and relied.calendarStamp ~= meta.calendarStamp then return false end
   for _, limit in ipairs(relied.changedLimits) do
     if (db.call('HGET', 'limits', limit.name) or '') ~= limit.was then return false end
   end
@@ -30,6 +32,7 @@ function links.stillHold(relied)
 end
 
 function links.write(relied)
+  calendars.write(relied.changedCalendars)
   if relied.afterEdits then meta.afterEdits = meta.afterEdits + 1 end
   for _, limit in ipairs(relied.changedLimits) do
     if limit.line then

@@ -2,7 +2,8 @@
 --
 -- Guarantee: all of them are read at one instant.
 -- Input: their `names`.
--- Output: the fields of a Snapshot, which load.ts describes; then the rows, the states and the waits.
+-- Output: the fields of a Snapshot, which load.ts describes; then the calendars' stamp, the rows, the states and
+--   the waits.
 
 local input = ...
 
@@ -15,6 +16,7 @@ return {
   meta.floor,
   meta.createdAt,
   meta.afterEdits,
+  meta.calendarStamp,
   db.fetch('schedules', input.names),
   db.fetch('states', input.names),
   db.call('EXISTS', 'waits') == 1 and db.fetch('waits', input.names) or {},

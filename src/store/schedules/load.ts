@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { learnVersions } from '../calendars/calendars.ts';
 import {
   decodeRow,
   decodeState,
@@ -45,6 +46,7 @@ export const loadScript = new Script({
         floor: number,
         createdAt: number,
         afterEdits: number,
+        calendarStamp: string,
         rows: Lines,
         states: Lines,
         waits: Lines,
@@ -53,9 +55,11 @@ export const loadScript = new Script({
 });
 
 export async function loadSchedules(store: Store, names: string[]): Promise<Snapshot> {
-  const [now, resetThrough, floor, createdAt, afterEdits, rows, states, waits] = await store.run(loadScript, {
-    names,
-  });
+  const [now, resetThrough, floor, createdAt, afterEdits, calendarStamp, rows, states, waits] =
+    await store.run(loadScript, {
+      names,
+    });
+  await learnVersions(store, calendarStamp);
   const entries = names.map((name, index) => ({
     name,
     row: decodeRow(rows[index]),

@@ -1,4 +1,4 @@
--- Defines, edits, pauses or deletes schedules, and defines or deletes limits.
+-- Defines, edits, pauses or deletes schedules, and defines or deletes limits and calendars.
 --
 -- Guarantee: it writes every change or none. A new timing first records what the old one had due, and never starts
 --   from an instant that is already recorded.
@@ -136,7 +136,7 @@ for pool in pairs(pools) do
   db.call('SADD', 'pools', pool)
 end
 links.write(input.links)
-if #input.links.changedLimits > 0 then reset.countWrite() end
+if #input.links.changedLimits + #input.links.changedCalendars > 0 then reset.countWrite() end
 -- What was waiting is due again, to be judged by the new definition.
 for _, name in ipairs(names) do
   gates.leave(name)

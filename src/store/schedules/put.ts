@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { parseDuration } from '../../model/duration.ts';
 import type { Change, Cursor } from '../../model/schedule.ts';
 import { jitterOf } from '../../timing/jitter.ts';
+import { defaultRecovery } from '../../timing/recovery.ts';
 import { encodedEntry, type EncodedEntry } from '../format/audit.ts';
 import { POLICY, reminderInterval } from '../format/lines.ts';
 import { encodedMove, encodeMove, type Move } from '../format/move.ts';
@@ -89,7 +90,19 @@ const limitChange = z.object({
   line: z.string().optional(),
 });
 
+/** With only a name, it deletes that calendar. */
+const calendarChange = z.object({
+  name: z.string(),
+  row: z.string().optional(),
+  version: z.string().optional(),
+  rules: z.string().optional(),
+  lastDayAt: z.int().optional(),
+});
+
 const links = z.object({
+  changedCalendars: z.array(calendarChange),
+  /** If given, no calendar may have been written since this was read. */
+  calendarStamp: z.string().optional(),
   changedLimits: z.array(limitChange),
   /** These must exist. */
   namedLimits: z.array(z.string()),
@@ -101,6 +114,7 @@ const links = z.object({
 });
 
 export type LimitChange = z.infer<typeof limitChange>;
+export type CalendarChange = z.infer<typeof calendarChange>;
 export type Links = z.infer<typeof links>;
 
 /** `stale` means that something moved since the snapshot. */
@@ -148,7 +162,7 @@ function editOf({ before, row, retiming }: Put): z.infer<typeof edit> {
     pool,
     oldPool: before.row?.definition.pool ?? (before.state && pool),
     jitter: jitterOf(row.definition),
-    recovery: row.definition.recovery,
+    recovery: recoveryOf(before, row),
     policy: policyOf(row),
     retiming: retiming && {
       ...retiming,
@@ -159,6 +173,14 @@ function editOf({ before, row, retiming }: Put): z.infer<typeof edit> {
       passed: retiming.passed.map((move) => encodeStretch(row, move)),
     },
   };
+}
+
+/** An edit of the timing or the action can change the default. That must not resolve what was left for a person. */
+function recoveryOf({ row: old, state }: Entry, { definition }: ScheduleRow): string {
+  if (definition.recovery === 'manual' || !old || !state?.unresolved || state.recovery === 'next')
+    return definition.recovery;
+  const wasDefault = old.definition.recovery === defaultRecovery(old.definition);
+  return wasDefault && defaultRecovery(definition) === 'next' ? 'soon-next' : 'next';
 }
 
 function encodeStretch(row: ScheduleRow, move: Move): z.infer<typeof stretch> {

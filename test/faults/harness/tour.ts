@@ -34,6 +34,7 @@ async function useRoutes({ api, schedules: [schedule], receiver }) {
     () => api.get('/v1/upcoming'),
     () => api.get('/v1/waiting'),
     () => api.get('/v1/limits'),
+    () => api.call('PUT', '/v1/calendars/desk', { include: 'target' }),
     async () => (await fetch(api.url, { headers: { cookie: await signIn(api.url) }, redirect: 'manual' })).ok,
   ])
     await eventually(step);
@@ -86,6 +87,7 @@ async function useRareScripts(scope, { store, members: [{ proxy }] }) {
   await eventually(() =>
     scheduler.put({ name: 'brief', at: '2020-01-01', retention: { age: '1s' }, action: command('true') }),
   );
+  await eventually(() => scheduler.ackAll({ schedule: 'brief' }));
   await eventually(async () => !(await admin.hexists('{cronce}:states', 'brief')), 90_000);
   await admin.hset('{cronce}:meta', 'writtenAt', Date.now() + 3_600_000);
   await eventually(

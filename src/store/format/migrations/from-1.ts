@@ -1,7 +1,10 @@
 import { isOwed } from '../../../model/health.ts';
 import { instantOf } from '../../../model/occurrence-id.ts';
-import type { Pause } from '../../../model/schedule.ts';
+import type { Pause, TimingFields } from '../../../model/schedule.ts';
+import { LAST_INSTANT } from '../../../timing/instant.ts';
+import { parseInterval } from '../../../timing/interval.ts';
 import { defaultRecovery } from '../../../timing/recovery.ts';
+import { zoneNamed } from '../../../timing/zone.ts';
 import { CATEGORIES } from '../category.ts';
 import { Line } from '../line.ts';
 import { RECORD, STATE } from '../lines.ts';
@@ -48,12 +51,20 @@ function rewriteRow(name: string, json: string, { recoveredByNext }: SideEffects
   const row = decodeRow(json) as (ScheduleRow & { pause?: Pause }) | undefined;
   if (!row) return json;
   try {
+    row.definition.every = inRealTime(row.definition);
     row.definition.recovery = defaultRecovery(row.definition);
   } catch {
     return json;
   }
   if (row.definition.recovery === 'next') recoveredByNext.push(name);
   return JSON.stringify({ ...row, pause: undefined, pauses: row.pause && [row.pause] });
+}
+
+/** Days were real time. They now follow the clock, and switching at the wrong moment could fire one day twice. */
+function inRealTime({ every, startAt, timezone }: TimingFields): string | undefined {
+  const days = every && startAt && parseInterval(every).days;
+  const differs = days && zoneNamed(timezone).changeBetween(Date.parse(startAt), LAST_INSTANT) !== undefined;
+  return differs ? `${days * 24}h` : every;
 }
 
 /** It had no time between reminders. */

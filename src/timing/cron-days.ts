@@ -37,7 +37,10 @@ function daysOf({ day, weekday, bothDays }: CronExpression, month: number): numb
   const all = daysOfItem('* * *', month);
   let [byDay, byWeekday] = [0, weekday.values.length === 7 ? all : 0];
   for (const value of day.values) byDay |= all & (1 << (value - 1));
-  for (const item of day.specials) byDay |= daysOfItem(`${item} * *`, month);
+  for (const item of day.specials)
+    byDay |= item.startsWith('L-')
+      ? daysOfItem('L * *', month) >> Number(item.slice(2))
+      : daysOfItem(`${item} * *`, month);
   if (byWeekday === 0)
     for (const item of [...weekday.values, ...weekday.specials])
       byWeekday |= daysOfItem(`* * ${item}`, month);

@@ -1,0 +1,48 @@
+import { check } from '../../model/check.ts';
+import { describeFieldError, Refusal } from '../../model/refusal.ts';
+import { TIMINGS } from '../../model/schedule.ts';
+import { timingSchema } from '../../scheduler/timing-fields.ts';
+import { describeSchedule } from '../../timing/describe.ts';
+import { closedBefore, closedInWords } from '../../timing/preview.ts';
+import type { PageRequest } from '../page-request.ts';
+import type { Markup } from '../parts/layout.tsx';
+import { When } from '../parts/time.tsx';
+import { timingFrom, type Values } from './values.ts';
+
+const COUNT = 4;
+
+/** The part of the form that follows the timing as it is typed. */
+export async function previewTiming(request: PageRequest, values: Values = request.query): Promise<Markup> {
+  try {
+    const fields = check(timingSchema, timingFrom(values));
+    const preview = await request.control.preview({ ...fields, count: COUNT });
+    const closed = closedBefore(preview, fields.timezone);
+    return (
+      <>
+        <strong>{describeSchedule(fields)}</strong>
+        <ol>
+          {preview.times.map((at, index) => (
+            <li>
+              <When at={at} request={request} timezone={fields.timezone} />
+              {closed[index]!.map((day) => (
+                <div class="quiet">{closedInWords(day)}</div>
+              ))}
+            </li>
+          ))}
+        </ol>
+        {preview.through && (
+          <p class="quiet">Its calendar ends on {preview.through}. Later occurrences would be missed.</p>
+        )}
+        {preview.times.length === 0 && <p class="error">That is in the past, so it would never fire.</p>}
+      </>
+    );
+  } catch (error) {
+    const first = error instanceof Refusal ? error.errors[0] : undefined;
+    if (!first) throw error;
+    return (
+      <p class="error">
+        {(TIMINGS as readonly string[]).includes(first.field) ? first.message : describeFieldError(first)}
+      </p>
+    );
+  }
+}

@@ -1,0 +1,137 @@
+import {
+  type CalendarDefinition,
+  calendarFields,
+  calendarIn,
+  type CalendarView,
+  ownCalendarName,
+} from '../../model/calendar.ts';
+import { check } from '../../model/check.ts';
+import { toIso } from '../../model/iso.ts';
+import type { Page } from '../../model/page.ts';
+import { inField, refuseFields } from '../../model/refusal.ts';
+import { DEFAULT_SOURCE, listOf, type TimingChange } from '../../model/schedule.ts';
+import { entryFor } from '../../store/format/audit.ts';
+import { scanPage } from '../../store/redis/range.ts';
+import type { Store } from '../../store/store.ts';
+import { CalendarBook } from './calendar-book.ts';
+import { followCalendars, foreseeCalendars } from './follow-calendars.ts';
+import type { Applied } from './limits.ts';
+import { pageQuery } from './requests.ts';
+import { type Draft, revise } from './revise.ts';
+
+/** A put also tells of each schedule whose next occurrence it changes. */
+export type CalendarPut = CalendarView & { timings: Record<string, TimingChange> };
+
+/** What can be done with calendars of one's own. */
+export class Calendars {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  async list(query: unknown): Promise<Page<CalendarView>> {
+    const page = check(pageQuery, query);
+    const all = [...(await CalendarBook.ofAll(this.#store)).stored.values()];
+    return scanPage(page, async (after = '', count) =>
+      all
+        .filter(({ name }) => name > after)
+        .slice(0, count)
+        .map((view) => [view.name, view]),
+    );
+  }
+
+  async get(name: string): Promise<CalendarView> {
+    const calendar = ownCalendarName.safeParse(name).data;
+    return (await CalendarBook.for(this.#store, [{ calendar }])).require(name);
+  }
+
+  /** It also takes back what `get` gave. */
+  async put(name: string, input: object, by: string): Promise<{ created: boolean; calendar: CalendarPut }> {
+    inField('name', () => check(ownCalendarName, name));
+    const definition = check(
+      calendarFields,
+      'updatedBy' in input ? calendarIn(input as CalendarView) : input,
+    );
+    const { result } = await revise(this.#store, { names: [], by }, async (_, draft) => {
+      const book = (draft.calendars = await CalendarBook.ofAll(this.#store));
+      const source = book.stored.get(name)?.source ?? DEFAULT_SOURCE;
+      const { created } = applyCalendars(
+        draft,
+        { calendars: { [name]: definition }, source, prune: false },
+        () => 'include',
+      );
+      return { created: created.length > 0, timings: await foreseeCalendars(this.#store, book, new Set()) };
+    });
+    await followCalendars(this.#store);
+    return {
+      created: result.created,
+      calendar: { ...(await this.get(name)), timings: Object.fromEntries(result.timings) },
+    };
+  }
+
+  async remove(name: string, by: string): Promise<void> {
+    await revise(this.#store, { names: [], by }, async (_, draft) => {
+      const book = (draft.calendars = await CalendarBook.ofAll(this.#store));
+      book.rewrite({ defined: new Map(), deleted: [book.require(name).name] }, () => 'include');
+      draft.entries.push(entryFor(name, 'calendar_deleted', by));
+    });
+  }
+}
+
+/** The part of an apply that concerns calendars. They belong to a source, as schedules do. */
+export function applyCalendars(
+  draft: Draft,
+  {
+    calendars,
+    source,
+    prune,
+  }: { calendars: Record<string, CalendarDefinition>; source: string; prune: boolean },
+  pathOf = (name: string): string => `calendars.${name}.include`,
+): Applied {
+  const book = draft.calendars!;
+  const result: Applied = { created: [], updated: [], unchanged: [], deleted: [] };
+  const defined: Parameters<CalendarBook['rewrite']>[0]['defined'] = new Map();
+  for (const [name, calendar] of Object.entries(calendars)) {
+    const old = book.stored.get(name);
+    const isSame = old && JSON.stringify(calendarIn(old)) === JSON.stringify(calendarIn(calendar));
+    if (old && old.source !== source && (prune || !isSame)) {
+      const message = `this calendar belongs to the source "${old.source}", not "${source}"; schedules can name it without defining it`;
+      throw refuseFields([{ field: `calendars.${name}`, message }], 'conflict');
+    }
+    result[isSame ? 'unchanged' : old ? 'updated' : 'created'].push(name);
+    if (isSame) continue;
+    defined.set(name, { ...calendar, source, updatedAt: toIso(draft.now), updatedBy: draft.by });
+    draft.entries.push(
+      entryFor(name, 'calendar_set', draft.by, { changes: old && changesIn(old, calendar) }),
+    );
+  }
+  for (const [name, old] of prune ? book.stored : []) {
+    if (old.source !== source || Object.hasOwn(calendars, name)) continue;
+    result.deleted.push(name);
+    draft.entries.push(entryFor(name, 'calendar_deleted', draft.by));
+  }
+  if (defined.size + result.deleted.length > 0) book.rewrite({ defined, deleted: result.deleted }, pathOf);
+  return result;
+}
+
+/** For the audit. Of a list, `before` has only what was taken out, and `after` what was put in. */
+function changesIn(
+  before: CalendarDefinition,
+  after: CalendarDefinition,
+): { field: string; before: unknown; after: unknown }[] {
+  const itemsOf = (calendar: CalendarDefinition, field: keyof CalendarDefinition): Set<string> =>
+    new Set(
+      field === 'closed'
+        ? calendar.closed?.map((each) => (typeof each === 'string' ? each : each.date))
+        : listOf(calendar[field]),
+    );
+  return (['include', 'weekend', 'closed', 'open', 'through'] as const).flatMap((field) => {
+    const [old, fresh] = [itemsOf(before, field), itemsOf(after, field)];
+    const [gone, added] = [
+      [...old].filter((item) => !fresh.has(item)),
+      [...fresh].filter((item) => !old.has(item)),
+    ];
+    return gone.length + added.length > 0 ? { field, before: gone, after: added } : [];
+  });
+}

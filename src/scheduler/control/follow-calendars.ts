@@ -1,0 +1,84 @@
+import { Refusal } from '../../model/refusal.ts';
+import type { Definition, TimingChange } from '../../model/schedule.ts';
+import { staleCalendarsScript } from '../../store/calendars/calendars.ts';
+import { namesWithTerm } from '../../store/schedules/catalog.ts';
+import { isLive } from '../../store/schedules/load.ts';
+import type { Store } from '../../store/store.ts';
+import { whyNeverFires } from '../../timing/calendars/pin.ts';
+import { timingKey } from '../../timing/timing.ts';
+import { CalendarBook } from './calendar-book.ts';
+import { type Draft, revise } from './revise.ts';
+
+// Editing a calendar is an edit of its schedules. There may be 50,000, so they follow a portion at a time, each by the
+// old version until its turn. The store lists the calendars for which that is unfinished, in case this process dies.
+
+const PORTION = 200;
+
+/** What a change of calendars would do to the schedules that are not `listed`. Refuses one that would end a schedule. */
+export async function foreseeCalendars(
+  store: Store,
+  book: CalendarBook,
+  listed: Set<string>,
+): Promise<Map<string, TimingChange>> {
+  const edited = book.changes.filter(({ name, row }) => row && book.stored.has(name)).map(({ name }) => name);
+  const names = (await schedulesOf(store, edited)).filter((name) => !listed.has(name));
+  const timings = new Map<string, TimingChange>();
+  while (names.length > 0) {
+    const revision = await revise(
+      store,
+      { names: names.splice(0, PORTION), by: '', dryRun: true },
+      (entries, draft) => {
+        for (const entry of entries.filter(isLive)) {
+          const definition = repin(draft, book, entry);
+          const why = definition && entry.state.cursor && whyNeverFires(definition);
+          if (why)
+            throw new Refusal('conflict', `with that calendar, "${entry.name}" would be ended, since ${why}`);
+        }
+      },
+    );
+    for (const [name, timing] of revision.timings)
+      if (timing.before !== timing.after || timing.skipped.length + timing.missed.length > 0)
+        timings.set(name, timing);
+  }
+  return timings;
+}
+
+/** Brings schedules to the present versions of the calendars that were changed at least `age` ago. It is safe to repeat. */
+export async function followCalendars(store: Store, age = 0, isWanted = (): boolean => true): Promise<void> {
+  for (let stale = await store.run(staleCalendarsScript, { age }); stale.length > 0;) {
+    const { stamp, stored } = await CalendarBook.ofAll(store);
+    for (const calendar of stale) {
+      const [names, by] = [await schedulesOf(store, [calendar]), stored.get(calendar)?.updatedBy ?? ''];
+      while (names.length > 0) {
+        if (!isWanted()) return;
+        await revise(store, { names: names.splice(0, PORTION), by }, async (entries, draft) => {
+          const live = entries.filter(isLive);
+          const book = (draft.calendars = await CalendarBook.for(
+            store,
+            live.map(({ row }) => row.definition),
+          ));
+          for (const entry of live) repin(draft, book, entry);
+        });
+      }
+    }
+    stale = await store.run(staleCalendarsScript, { age, done: stale, stamp });
+  }
+}
+
+async function schedulesOf(store: Store, calendars: string[]): Promise<string[]> {
+  const lists = await Promise.all(calendars.map((name) => namesWithTerm(store, `calendar:${name}`)));
+  return [...new Set(lists.flat())];
+}
+
+/** Drafts the edit, and returns the new definition, unless the schedule has the present versions already. */
+function repin(
+  draft: Draft,
+  book: CalendarBook,
+  entry: Parameters<Draft['remove']>[0],
+): Definition | undefined {
+  const { definition, source } = entry.row;
+  const pinned = book.withVersions(definition);
+  if (timingKey(pinned) === timingKey(definition)) return undefined;
+  draft.define(entry, pinned, source);
+  return pinned;
+}
