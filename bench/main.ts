@@ -1,18 +1,30 @@
 // `npm run bench`, or `npm run bench -- NAME…` for some scenarios. docs/performance.md explains the method.
+import { randomBytes } from 'node:crypto';
 import { cpus, totalmem } from 'node:os';
 import { Scope } from '../test/support/scope.ts';
+import { makeCertificate } from '../test/support/tls.ts';
 import { actions } from './scenarios/actions.ts';
 import { burst } from './scenarios/burst.ts';
 import { calendars } from './scenarios/calendars.ts';
+import { cold } from './scenarios/cold.ts';
 import { interfaces } from './scenarios/interfaces.ts';
 import { catchUp, unresolved } from './scenarios/recovery.ts';
 import { history, schedules } from './scenarios/scale.ts';
 import { steady } from './scenarios/steady.ts';
-import { expiry, memory, migrate, register } from './scenarios/storage.ts';
+import { expiry, memory, migrate, prune, register } from './scenarios/storage.ts';
 import { limited, waiting } from './scenarios/waiting.ts';
 import { startChild } from './stage.ts';
 
+const SLOW = { concurrencies: [250, 1000, 4000] };
+
 const SCENARIOS = {
+  'https-10k': burst('https', 10_000, SLOW),
+  'signed-10k': burst('signed', 10_000, SLOW),
+  'origins-10k': burst('origins', 10_000, SLOW),
+  'slow-10k': burst('slow', 10_000, SLOW),
+  'varied-10k': burst('varied', 10_000, { concurrencies: [2000, 4000, 10_000] }),
+  'distant-100': burst('distant', 100, { concurrencies: [100] }),
+  cold,
   'zones-10k': burst('zones', 10_000, { probe: true }),
   'zones-100k': burst('zones', 100_000, { probe: true }),
   'watched-10k': burst('zones', 10_000, { watched: true }),
@@ -30,6 +42,7 @@ const SCENARIOS = {
   calendars,
   steady,
   register,
+  prune,
   memory,
   migrate,
   expiry,
@@ -47,7 +60,12 @@ console.log(
 );
 const scope = new Scope();
 try {
-  const receiver = await startChild(scope, 'receiver');
+  const { certFile, keyFile } = makeCertificate(scope);
+  Object.assign(process.env, {
+    NODE_EXTRA_CA_CERTS: certFile,
+    CRONCE_SECRET_BENCH: `whsec_${randomBytes(24).toString('base64')}`,
+  });
+  const receiver = await startChild(scope, 'receiver', [certFile, keyFile]);
   for (const name of names) {
     console.log(`\n${name}`);
     for (const line of (await SCENARIOS[name](receiver)).filter(Boolean)) console.log(`  ${line}`);

@@ -62,13 +62,14 @@ export async function startChild(scope, name, args = []) {
 export async function startProgram(scope, redis, args = [], program = PROGRAM) {
   const [port, dir] = [await freePort(), scope.folder()];
   const startedAt = performance.now();
+  const { NODE_EXTRA_CA_CERTS, CRONCE_SECRET_BENCH } = process.env;
   const flags = process.env.NODE_FLAGS?.split(' ') ?? [];
   const { child, stop } = startProcess(
     scope,
     process.execPath,
     [...flags, program, 'serve', '--port', port, '--data-dir', dir, '--redis', redis.url, ...args],
     {
-      env: { PATH: process.env.PATH, CRONCE_TOKEN: TOKEN },
+      env: { PATH: process.env.PATH, NODE_EXTRA_CA_CERTS, CRONCE_SECRET_BENCH, CRONCE_TOKEN: TOKEN },
       stdio: ['ignore', openSync(process.env.LOG ?? join(dir, 'log'), 'a'), 'inherit'],
     },
   );

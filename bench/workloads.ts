@@ -4,16 +4,32 @@ import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
 const ZONES = ['Europe/London', 'America/New_York', 'Asia/Tokyo', 'Australia/Sydney'];
 const ALL_ZONES = Intl.supportedValuesOf('timeZone').filter((zone) => zone.includes('/'));
 
+/** As a real receiver gets them: each with a JSON body of its own. `pace` is how the receiver answers. */
+const real =
+  (originOf, pace, fields = {}) =>
+  (index, seconds, origins) => ({
+    cron: `${seconds} * * * * *`,
+    timezone: ZONES[index % ZONES.length],
+    url: `${originOf(origins, index)}/${pace}/customers/${index}`,
+    json: {
+      customer: `cus_${index}`,
+      plan: ['basic', 'team'][index % 2],
+      amount: 900 + index,
+      currency: 'EUR',
+    },
+    ...fields,
+  });
+
 /** Each gives the timing and the URL of schedule number `index`. All are due together whenever `seconds` matches. */
 export const WORKLOADS = {
   zones: (index, seconds, origins) => ({
     cron: `${seconds} * * * * *`,
     timezone: ZONES[index % ZONES.length],
-    url: `${origins[0]}/customers/${index}`,
+    url: `${origins.plain[0]}/customers/${index}`,
   }),
   utc: (index, seconds, origins) => ({
     cron: `${seconds} * * * * *`,
-    url: `${origins[0]}/customers/${index}`,
+    url: `${origins.plain[0]}/customers/${index}`,
   }),
 
   /** Every expression differs, in its hours and in its days. Each matches for the next two hours in its own zone. */
@@ -40,9 +56,16 @@ export const WORKLOADS = {
     return {
       cron: `${seconds} * ${hours} ${days} * *`,
       timezone,
-      url: `${origins[index % origins.length]}/customers/${index}`,
+      url: `${origins.plain[index % origins.plain.length]}/customers/${index}`,
     };
   },
+
+  https: real(({ secure }) => secure[0], 'slow'),
+  signed: real(({ secure }) => secure[0], 'slow', { signed: true }),
+  origins: real(({ secure }, index) => secure[index % secure.length], 'slow'),
+  distant: real(({ distant }) => distant, 'quick'),
+  slow: real(({ plain }) => plain[0], 'slow'),
+  varied: real(({ plain }) => plain[0], 'varied'),
 
   handlers: (index, seconds) => ({ cron: `${seconds} * * * * *`, timezone: ZONES[index % ZONES.length] }),
 };
@@ -63,6 +86,12 @@ export function schedulesFor(workload, count, period, origins) {
   }));
 }
 
-export function asDefinition({ url, ...schedule }) {
-  return { ...schedule, action: url ? { type: 'http', url } : { type: 'handler', handler: 'empty' } };
+export function asDefinition({ url, json, signed, ...schedule }) {
+  if (!url) return { ...schedule, action: { type: 'handler', handler: 'empty' } };
+  const secret = '{{secret.BENCH}}';
+  const signing = signed && { signingSecret: secret, headers: { 'X-Api-Key': secret } };
+  return {
+    ...schedule,
+    action: { type: 'http', url, json: json && { ...json, date: '{{scheduledFor}}' }, ...signing },
+  };
 }

@@ -1,14 +1,15 @@
 // The limit: it knows every request beforehand, stores nothing and records nothing.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent } from 'undici';
+import { requestFor } from './request.js';
 import { answer } from './tally.js';
 
 let requests;
 
 answer({
   load(schedules) {
-    requests = schedules.map(({ name, url }) => ({
-      name,
+    requests = schedules.map(({ url, ...schedule }) => ({
+      schedule,
       origin: new URL(url).origin,
       path: new URL(url).pathname,
     }));
@@ -21,13 +22,9 @@ answer({
     let next = 0;
     const loop = async () => {
       while (next < requests.length) {
-        const { name, origin, path } = requests[next++];
-        const headers = {
-          'idempotency-key': `${name}@${dueAt}`,
-          'cronce-schedule': name,
-          'cronce-scheduled-for': scheduledFor,
-        };
-        await (await agent.request({ origin, path, method: 'POST', headers })).body.dump();
+        const { schedule, origin, path } = requests[next++];
+        const request = requestFor(schedule, `${schedule.name}@${dueAt}`, scheduledFor);
+        await (await agent.request({ origin, path, ...request })).body.dump();
       }
     };
     await Promise.all(Array.from({ length: concurrency }, loop));

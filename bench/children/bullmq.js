@@ -2,6 +2,7 @@
 import { Queue, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { request } from 'undici';
+import { requestFor } from './request.js';
 import { answer, expectBurstsOf, tally } from './tally.js';
 
 const connection = new Redis(process.argv[2], { maxRetriesPerRequest: null });
@@ -10,12 +11,8 @@ let worker;
 
 async function act({ id, name, data, opts }) {
   if (!data.url) return tally(opts.prevMillis);
-  const headers = {
-    'idempotency-key': id,
-    'cronce-schedule': name,
-    'cronce-scheduled-for': new Date(opts.prevMillis).toISOString(),
-  };
-  await (await request(data.url, { method: 'POST', headers })).body.dump();
+  const options = requestFor({ name, ...data }, id, new Date(opts.prevMillis).toISOString());
+  await (await request(data.url, options)).body.dump();
 }
 
 answer({
@@ -26,11 +23,11 @@ answer({
     let next = 0;
     const loop = async () => {
       while (next < schedules.length) {
-        const { name, cron, timezone, url } = schedules[next++];
+        const { name, cron, timezone, ...data } = schedules[next++];
         await queue.upsertJobScheduler(
           name,
           { pattern: cron, tz: timezone },
-          { name, data: { url }, opts: { attempts: 1 } },
+          { name, data, opts: { attempts: 1 } },
         );
       }
     };

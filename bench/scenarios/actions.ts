@@ -71,7 +71,7 @@ const KINDS = {
     };
   },
   async steps(_, receiver) {
-    const [origin] = await receiver.ask('origins');
+    const [origin] = (await receiver.ask('origins')).plain;
     const names = ['export', 'bill', 'mail'];
     return {
       action: (number) => ({

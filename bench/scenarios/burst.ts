@@ -36,9 +36,14 @@ async function measureAtBest(concurrencies, burstAt, repeats) {
   return { concurrency, p99: await measure(() => burstAt(concurrency), repeats) };
 }
 
-function cronce({ receiver, workload, count, origins, repeats, probe, watched, build }) {
+function cronce({ receiver, workload, count, origins, repeats, probe, watched, build, concurrencies }) {
   return withRedis(async (scope, redis) => {
-    const schedules = schedulesFor(workload, count, count > 10_000 ? 15 : 5, origins).map(asDefinition);
+    const schedules = schedulesFor(
+      workload,
+      count,
+      count > 10_000 ? 15 : concurrencies ? 10 : 5,
+      origins,
+    ).map(asDefinition);
     const embedded = workload === 'handlers' && (await startChild(scope, 'embedded', [redis.url]));
     const watchers = watched && (await startWatchers(scope));
     const program = !embedded && (await startProgram(scope, redis, watchers?.args, build));
@@ -79,7 +84,7 @@ async function probeApi(program, tally) {
 
 let bestForBullmq;
 
-function bullmq({ receiver, workload, count, origins, repeats }) {
+function bullmq({ receiver, workload, count, origins, repeats, concurrencies }) {
   return withRedis(async (scope, redis) => {
     const child = await startChild(scope, 'bullmq', [redis.url]);
     const tally = workload === 'handlers' ? child : receiver;
@@ -87,17 +92,21 @@ function bullmq({ receiver, workload, count, origins, repeats }) {
     await tally.ask('expectBurstsOf', count);
     await applyAll(
       (part) => child.ask('register', part),
-      schedulesFor(workload, count, large ? 60 : count > 100 ? 10 : 5, origins),
+      schedulesFor(workload, count, large ? 60 : count > 100 ? (concurrencies ? 12 : 10) : 5, origins),
     );
     const burstAt = (concurrency) => child.ask('work', concurrency).then(() => tally.nextBurst());
     // A large burst takes it most of a minute, so that reuses what suited a smaller one.
-    const result = await measureAtBest(large ? [bestForBullmq ?? 250] : [50, 250, 1000], burstAt, repeats);
+    const result = await measureAtBest(
+      large ? [bestForBullmq ?? 250] : (concurrencies ?? [50, 250, 1000]),
+      burstAt,
+      repeats,
+    );
     if (count === 10_000 && workload === 'zones') bestForBullmq = result.concurrency;
     return result;
   });
 }
 
-async function bare({ receiver, workload, count, origins, repeats }) {
+async function bare({ receiver, workload, count, origins, repeats, concurrencies }) {
   const scope = new Scope();
   const child = await startChild(scope, 'bare');
   await child.ask('load', schedulesFor(workload, count, 5, origins));
@@ -107,7 +116,7 @@ async function bare({ receiver, workload, count, origins, repeats }) {
     await child.ask('burst', { dueAt: Date.now() + 2000, concurrency });
     return arrived;
   };
-  return measureAtBest([16, 64, 256], burstAt, repeats).finally(() => scope.close());
+  return measureAtBest(concurrencies ?? [16, 64, 256], burstAt, repeats).finally(() => scope.close());
 }
 
 /** How late the 99th in a hundred starts, when `count` schedules fall due in one second. */

@@ -47,6 +47,43 @@ export async function register(receiver) {
   return lines;
 }
 
+/** Applying, editing and pruning schedules that have tags and descriptions, with the longest script of each. */
+export async function prune(receiver) {
+  const plain = schedulesFor('https', COUNT, 60, await receiver.ask('origins')).map((schedule, n) => ({
+    ...schedule,
+    cron: `0 9 ${1 + (n % 28)} ${((new Date().getUTCMonth() + 6) % 12) + 1} *`,
+  }));
+  const described = (purpose) =>
+    plain.map((schedule, n) => ({
+      ...asDefinition(schedule),
+      tags: ['billing', `region-${n % 7}`, schedule.json.plan],
+      description: `${purpose} for customer ${n} on the ${schedule.json.plan} plan, and mails the receipt to their owner`,
+    }));
+  const rival = await withRedis(async (scope, redis) =>
+    (await startChild(scope, 'bullmq', [redis.url])).ask('register', plain),
+  );
+  return withRedis(async (scope, redis) => {
+    const [program, lines] = [await startProgram(scope, redis), []];
+    await redis.admin.config('SET', 'slowlog-log-slower-than', '1000', 'slowlog-max-len', '10000');
+    for (const [label, schedules] of Object.entries({
+      applying: described('Charges the monthly invoice'),
+      editing: described('Collects what is owed'),
+      pruning: [],
+    })) {
+      await redis.admin.slowlog('RESET');
+      const length = await timed(() =>
+        program.post('/v1/apply', { schedules, source: 'bench', prune: true }),
+      );
+      const longest = Math.max(
+        0,
+        ...(await redis.admin.slowlog('GET', 10_000)).map(([, , micros]) => micros / 1000),
+      );
+      lines.push(`${label}: ${ms(length)}, and the longest script ${ms(longest)}`);
+    }
+    return [...lines, `BullMQ registers them in ${ms(rival)}`];
+  });
+}
+
 /** How much Redis grows for each record, from a store with only its schedules to one with four runs of each. */
 export async function memory(receiver) {
   const schedules = schedulesFor('zones', COUNT, 10, await receiver.ask('origins'));

@@ -1,11 +1,13 @@
+import { groupBy } from '../model/group-by.ts';
 import type { Ending } from '../model/occurrence.ts';
 import { messageOf } from '../model/refusal.ts';
 import { ActionError } from './action-error.ts';
 import { reclassify } from './classify.ts';
-import type { ActionSettings, Runner } from './kind.ts';
+import type { ActionSettings, Crowd, Runner } from './kind.ts';
 import { type Action, kindOf } from './kinds.ts';
 import { mask } from './mask.ts';
-import type { Identity } from './placeholders.ts';
+import { partsOf } from './parts.ts';
+import { Filler, type Identity } from './placeholders.ts';
 import { Run, type RunOptions } from './run.ts';
 import { Secrets } from './secrets.ts';
 
@@ -33,6 +35,22 @@ export class Actions {
       this.#runners.set(action.type, runner);
     }
     return runner;
+  }
+
+  /** Gets ready for actions that will start at one instant. Returns how many connections will be open for them. */
+  async prepare(
+    runs: { action: Action; identity: Identity }[],
+    when: Omit<Crowd<Action>, 'actions'>,
+  ): Promise<number> {
+    const firsts = runs.map(({ action, identity }) => ({
+      action: partsOf(action)[0]!,
+      identity,
+      fill: new Filler(identity, this.#secrets),
+    }));
+    let spares = 0;
+    for (const actions of groupBy(firsts, ({ action }) => action.type).values())
+      spares += (await this.runnerFor(actions[0]!.action)).prepare?.({ ...when, actions }) ?? 0;
+    return spares;
   }
 
   newRun(action: Action, identity: Identity, options: RunOptions): Run {

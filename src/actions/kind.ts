@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { z } from 'zod';
 import type { Ending } from '../model/occurrence.ts';
 import type { Handlers } from './handler/types.ts';
+import type { Filler, Identity } from './placeholders.ts';
 import type { Run } from './run.ts';
 
 /** What an instance gives all its actions. */
@@ -22,7 +23,21 @@ export interface ActionSettings {
 /** Runs an action of any kind to its ending. It never rejects. */
 export type Perform = (action: never, run: Run) => Promise<Ending>;
 
+/** For how many milliseconds after its instant a crowd can take the connections that were opened for it. */
+export const SHELF_LIFE = 500;
+
+/** Actions that will start at one instant. */
+export interface Crowd<Action> {
+  actions: { action: Action; identity: Identity; fill: Filler }[];
+  /** How many milliseconds are left. */
+  dueIn: () => number;
+  /** The most connections that may be held for it. */
+  room: number;
+}
+
 export interface Runner<Action> {
+  /** Does what can be done before the instant, and sends none of the actions. Returns how many connections it will have open. */
+  prepare?(crowd: Crowd<Action>): number;
   /** Sends it at most once. It may throw an `ActionError` in place of returning a failure. */
   run(action: Action, run: Run): Promise<Ending>;
   close?(): Promise<void>;
@@ -38,6 +53,8 @@ export interface ActionKind<Schema extends z.ZodObject> {
   mayThrottle?: boolean;
   /** A start can keep the instance busy for milliseconds or more, where sending a message takes microseconds. */
   slowToStart?: boolean;
+  /** Each one that runs needs a connection of its own, and a new one costs as much as dozens of actions. */
+  slowToConnect?(action: z.output<Schema>): boolean;
   /** Called on first use, which is when a kind's client library is loaded. */
   open(settings: ActionSettings, perform: Perform): Promise<Runner<z.output<Schema>>>;
 }

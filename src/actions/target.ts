@@ -6,6 +6,7 @@ export interface Target {
   /** The most that may run on it at once, on one instance. */
   most: number;
   slowToStart?: boolean;
+  slowToConnect?: boolean;
   mayThrottle?: boolean;
 }
 
@@ -20,6 +21,7 @@ export function targetOf(action: Action): Target {
     name: slowToStart && !kind.slowToStart ? `steps ${name}` : name,
     most: kind.mostPerTarget ?? Infinity,
     slowToStart,
+    slowToConnect: kind.slowToConnect?.(first),
     mayThrottle: kind.mayThrottle,
   };
 }

@@ -108,8 +108,8 @@ export class Courier {
   }
 
   async #send(request: HttpRequest): Promise<DeliveryFailure | undefined> {
-    this.#dispatcher ??= import('../actions/http/dispatcher.ts').then(({ openDispatcher }) =>
-      openDispatcher(this.#host),
+    this.#dispatcher ??= import('../actions/http/dispatcher.ts').then(
+      ({ openDispatcher }) => openDispatcher(this.#host).dispatcher,
     );
     const { failure, retryAfter } = await exchangeWithin(await this.#dispatcher, request, LIMIT);
     return failure && { error: failure.reason, retryAfter };

@@ -6,6 +6,7 @@ import { Loop } from '../process/loop.ts';
 import { VERSION } from '../process/version.ts';
 import { ZONE_DATA } from '../timing/zone.ts';
 import { followCalendars } from './control/follow-calendars.ts';
+import { finishStaged } from './control/staged.ts';
 import type { Schedule } from './definition.ts';
 import { warningsFor } from './obstacles.ts';
 import type { Context } from './context.ts';
@@ -98,10 +99,11 @@ export class Instance {
       ...startSweeping(context, pipeline, () => this.plan()),
       startQueueCheck(context, pipeline),
       new Loop(context.lease / 3, context.errors, () => firstCheck.then(() => this.#zoneData.check())),
-      // Whoever changed a calendar retimes its schedules, unless that process has died.
+      // Whoever changed a calendar or staged a change finishes that, unless that process has died.
       new Loop(context.lease / 3, context.errors, () =>
         followCalendars(context.store, context.lease, () => !this.#leaseKeeper.draining),
       ),
+      new Loop(context.lease / 3, context.errors, () => finishStaged(context.store)),
       startReporting(context, pipeline.executor),
       startTrimming(context, this.#options.maxRecords, pipeline),
     ];

@@ -2,7 +2,6 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { DAY, HOUR } from '../../src/model/duration.ts';
-import { STATE } from '../../src/store/format/lines.ts';
 import { ZONE_DATA } from '../../src/timing/zone.ts';
 import { moveCursor, startOffice } from '../recovery/support.ts';
 import { command, http, ROOT, startCronce } from '../support/cronce.ts';
@@ -172,8 +171,7 @@ describe.concurrent('zone data', () => {
       const cron = `${right.getUTCSeconds()} ${right.getUTCMinutes()} ${right.getUTCHours()} * * *`;
       await cronce.put('daily', { cron, action: http(receiver.url) });
       await cronce.stop();
-      await moveCursor(redis.admin, '{office}', 'daily', +right + off);
-      expect(STATE.parse(await redis.admin.hget('{office}:states', 'daily')).wall).toBe(+right);
+      await moveCursor(redis.admin, '{office}', 'daily', +right + off, +right);
       await redis.admin.hset('{office}:meta', 'zoneData', '2025c');
 
       const upgraded = await start();

@@ -22,8 +22,8 @@ test.each(Object.keys(calendars))('%s agrees with an independent source from 202
   const years = {};
   for (let day = dayOn(2020, 1, 1); day < dayOn(2041, 1, 1); day++) {
     const date = dateOfDay(day);
-    if (weekdayOf(day) % 6 === 0) expect(calendar.whyClosed(day)).toBeDefined();
-    else if (calendar.whyClosed(day))
+    // It lists closed weekdays, and would list an open day at a weekend.
+    if ((weekdayOf(day) % 6 === 0) === (calendar.whyClosed(day) === undefined))
       years[date.slice(0, 4)] = [years[date.slice(0, 4)] ?? [], date.slice(5)].flat().join(' ');
   }
   expect(years).toEqual(calendars[name]);

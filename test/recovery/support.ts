@@ -62,8 +62,8 @@ export async function startOffice(scope, options = {}) {
 }
 
 /** Puts a schedule's cursor in the past, as an outage would have left it. */
-export async function moveCursor(admin, prefix, name, cursor) {
+export async function moveCursor(admin, prefix, name, cursor, wall = 0) {
   const state = STATE.parse(await admin.hget(`${prefix}:states`, name));
-  await admin.hset(`${prefix}:states`, name, STATE.print({ ...state, cursor, highest: 0 }));
+  await admin.hset(`${prefix}:states`, name, STATE.print({ ...state, cursor, wall, highest: 0 }));
   await admin.zadd(`${prefix}:due:default`, cursor, name);
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import {
-  beatForStart,
+  beatAt,
   defers,
   inBurst,
   mayLoad,
@@ -27,7 +27,6 @@ const load = ({ lanes = [], ...given }) => ({
   claiming: false,
   lastClaim: { at: -Infinity, slowStarts: 0 },
   unstarted: { count: 0, since: Infinity },
-  beat: { at: -Infinity, running: 0 },
   lanes: new Set(lanes),
   ...given,
 });
@@ -70,18 +69,22 @@ test.each([
   expect(given.lanes.map((each) => turns.get(each))).toEqual(counts);
 });
 
+const TLS = { slowToConnect: true };
+
 test.each([
-  [
-    { at: NOW - 19, running: 63 },
-    { at: NOW - 19, running: 63 },
-  ],
-  [{ at: NOW - 19, running: 64 }, undefined],
-  [
-    { at: NOW - 20, running: 64 },
-    { at: NOW, running: 0 },
-  ],
-])('after the beat %j, a start is in %j', (beat, next) => {
-  expect(beatForStart(load({ beat }), NOW)).toEqual(next);
+  ['stays within a beat', { length: 19, idle: 19 }, 100],
+  ['stays while the instance is busy and keeps up', {}, 100],
+  ['grows when it had time to spare', { idle: 5 }, 164],
+  ['grows when it falls behind', { started: 63 }, 164],
+  ['but not while an earlier lead lasts', { started: 0, ahead: 65 }, 100],
+  ['does not grow by handshakes while it keeps up', { idle: 20, target: TLS }, 100],
+  ['grows by a few when it falls behind', { idle: 20, started: 0, target: TLS }, 132],
+  ['and by fewer when it is busy', { started: 0, target: TLS }, 108],
+  ['grows quickly into spares', { length: 2, idle: 2, spares: 1000, target: TLS }, 164],
+  ['starts anew after a rest, beside what still runs', { length: 501, running: 7 }, 71],
+])('the width of a burst %s', (_, { length = 20, started = 300, ahead = 0, target, ...given }, width) => {
+  const beat = { at: NOW - length, idle: 0, started, ahead, width: 100 };
+  expect(beatAt(load({ running: 100, spares: 0, idle: 0, beat, ...given }), NOW, target).width).toBe(width);
 });
 
 test.each([

@@ -22,6 +22,8 @@ export async function startReceiver(scope, { answer, tls } = {}) {
     else response.writeHead(route === 'status' ? Number(status) : 200).end('answered');
   };
   const server = tls ? createSecureServer(tls, listener) : createServer(listener);
+  const connections = [];
+  server.on('connection', (socket) => connections.push({ at: Date.now(), socket }));
   await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 8192 }), 'listening');
   scope.defer(() => server.close().closeAllConnections());
   const { port } = server.address();
@@ -29,6 +31,7 @@ export async function startReceiver(scope, { answer, tls } = {}) {
     port,
     url: `${tls ? 'https' : 'http'}://127.0.0.1:${port}`,
     arrivals,
+    connections,
     of: (schedule) => arrivals.filter(({ headers }) => headers['cronce-schedule'] === schedule),
     release: () => hanging.splice(0).forEach((response) => response.end()),
   };

@@ -1,5 +1,6 @@
 import { ADDRCONFIG, type LookupAddress, promises as dns } from 'node:dns';
 import type { LookupFunction } from 'node:net';
+import { createSecureContext } from 'node:tls';
 import { LRUCache } from 'lru-cache';
 import { buildConnector } from 'undici';
 import { SECOND } from '../../model/duration.ts';
@@ -28,6 +29,9 @@ export function connectorFor(denied: DenyList): buildConnector.connector {
   const connect = buildConnector({
     // HTTP/2 sends a request again after REFUSED_STREAM or GOAWAY.
     allowH2: false,
+    // Node would make one for each connection, which takes as long as the handshake.
+    secureContext: createSecureContext(),
+    maxCachedSessions: 10_000,
     lookup,
     autoSelectFamily: true,
     autoSelectFamilyAttemptTimeout: ADDRESS_PATIENCE,

@@ -6,6 +6,7 @@ import { connectorFor } from './connector.ts';
 import { DenyList } from './deny.ts';
 import { skippingInterimResponses } from './interim.ts';
 import { AddressRanges } from './ranges.ts';
+import { Spares } from './spares.ts';
 
 const POOL = {
   pipelining: 1,
@@ -16,21 +17,23 @@ const POOL = {
   bodyTimeout: 0,
 };
 
-export function openDispatcher({
-  denyAddresses,
-  env,
-}: Pick<ActionSettings, 'denyAddresses' | 'env'>): Dispatcher {
+/** It has `spares` only if every request goes straight to its origin. */
+export function openDispatcher({ denyAddresses, env }: Pick<ActionSettings, 'denyAddresses' | 'env'>): {
+  dispatcher: Dispatcher;
+  spares?: Spares;
+} {
   const denied = new DenyList(denyAddresses);
-  const options = { connect: connectorFor(denied), factory: poolFor };
+  const spares = new Spares(connectorFor(denied));
+  const options = { connect: spares.connector, factory: poolFor };
   const direct = new Agent(options);
 
   const setting = (name: string): string => env[name] ?? env[name.toUpperCase()] ?? '';
   const [httpProxy, httpsProxy] = [setting('http_proxy'), setting('https_proxy')].map(withScheme);
-  if (!httpProxy && !httpsProxy) return direct;
+  if (!httpProxy && !httpsProxy) return { dispatcher: direct, spares };
 
   const noProxy = setting('no_proxy');
   const proxied = new EnvHttpProxyAgent({ ...options, httpProxy, httpsProxy, noProxy, proxyTunnel: false });
-  return new ProxyRouter(direct, proxied, noProxy, denied);
+  return { dispatcher: new ProxyRouter(direct, proxied, noProxy, denied) };
 }
 
 /** Every route gets its connections here: direct, to a proxy, or through a proxy's tunnel. */

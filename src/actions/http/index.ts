@@ -6,5 +6,6 @@ export const http = defineKind({
   defaultTimeout: '5m',
   mayThrottle: true,
   target: ({ url }) => /^(?:\w+:\/\/)?[^/?#]*/.exec(url)![0],
+  slowToConnect: ({ url }) => !url.startsWith('http:'),
   open: async (settings) => new (await import('./runner.ts')).HttpRunner(settings),
 });

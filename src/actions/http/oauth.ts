@@ -13,11 +13,15 @@ const FETCH_LIMIT = 30 * SECOND;
 const ASSUMED_LIFETIME = 5 * MINUTE;
 /** A burst shares one failure too, and does not hammer the server that gave it. */
 const FAILURE_MEMORY = SECOND;
+/** Fetching ahead is not paced as starts are. */
+const MOST_AHEAD = 64;
 
 interface Entry {
   token: Promise<string>;
   /** By the monotonic clock. Infinite while it is being fetched. */
   renewAt: number;
+  /** The instant of the occurrences for which it was fetched ahead. */
+  preparedFor?: number;
 }
 
 export interface TokenUse {
@@ -31,22 +35,39 @@ export interface TokenUse {
 export class TokenCache {
   readonly #dispatcher: Dispatcher;
   readonly #entries = new LRUCache<string, Entry>({ max: 100_000 });
+  /** How many are being fetched ahead. */
+  #fetching = 0;
 
   constructor(dispatcher: Dispatcher) {
     this.#dispatcher = dispatcher;
   }
 
-  use(auth: OAuth, fill: Filler): TokenUse {
+  /** A failure is left for the occurrences to find. */
+  prepare(auth: OAuth, fill: Filler, scheduledFor: number): void {
+    if (this.#fetching >= MOST_AHEAD) return;
+    const entry = this.#entryFor(auth, fill);
+    if (entry.renewAt !== Infinity || entry.preparedFor !== undefined) return;
+    entry.preparedFor = scheduledFor;
+    this.#fetching++;
+    void entry.token.catch(() => (entry.renewAt = 0)).finally(() => this.#fetching--);
+  }
+
+  use(auth: OAuth, fill: Filler, scheduledFor: number): TokenUse {
+    const entry = this.#entryFor(auth, fill);
+    return {
+      token: entry.token,
+      cached: entry.renewAt !== Infinity && entry.preparedFor !== scheduledFor,
+      drop: (): void => void (entry.renewAt = 0),
+    };
+  }
+
+  #entryFor(auth: OAuth, fill: Filler): Entry {
     const request = tokenRequest(auth, fill);
     const key = `${request.url.href} ${request.headers.authorization} ${request.body}`;
     const known = this.#entries.get(key);
     const entry = known && performance.now() < known.renewAt ? known : this.#fetch(request);
     this.#entries.set(key, entry);
-    return {
-      token: entry.token,
-      cached: entry.renewAt !== Infinity,
-      drop: (): void => void (entry.renewAt = 0),
-    };
+    return entry;
   }
 
   #fetch(request: HttpRequest): Entry {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { calendarFields } from '../../model/calendar.ts';
+import { calendarFields } from '../../model/calendar-schema.ts';
 import { pageQuery, previewQuery, previewRequest } from '../../scheduler/control/requests.ts';
 import type { Preview } from '../../timing/preview.ts';
 import * as reply from '../replies/replies.ts';

@@ -1,10 +1,5 @@
-import {
-  BUILT_IN_CALENDARS,
-  type CalendarDefinition,
-  calendarFields,
-  calendarIn,
-  isBuiltIn,
-} from '../../model/calendar.ts';
+import { BUILT_IN_CALENDARS, type CalendarDefinition, calendarIn, isBuiltIn } from '../../model/calendar.ts';
+import { calendarFields } from '../../model/calendar-schema.ts';
 import { check } from '../../model/check.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { listOf } from '../../model/schedule.ts';

@@ -3,10 +3,11 @@ import { check } from '../../model/check.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { inField, Refusal } from '../../model/refusal.ts';
 import { listOf, type TimingFields } from '../../model/schedule.ts';
-import { timingSchema } from '../../scheduler/timing-fields.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { parseInstant } from '../../timing/instant.ts';
 import { previewOf } from '../../timing/preview.ts';
+import { timingOf } from '../../timing/timing.ts';
+import { zoneNamed } from '../../timing/zone.ts';
 import { connect, type RemoteOptions } from '../connect.ts';
 import { print, printJson, styled } from '../output/print.ts';
 import { printPreview } from '../output/schedule.ts';
@@ -18,7 +19,7 @@ export async function next(
   { server, dataDir, json, count, after, ...given }: NextOptions,
 ): Promise<void> {
   if (count > LIMITS.preview) throw new Refusal('invalid', `--count must be at most ${LIMITS.preview}`);
-  const fields = timingIn(words, given);
+  const fields = await timingIn(words, given);
   const from =
     after === undefined ? Date.now() : inField('after', () => parseInstant(after, fields.timezone));
   // Only the server knows a calendar of one's own.
@@ -30,8 +31,16 @@ export async function next(
   printPreview(preview, fields.timezone, from);
 }
 
-function timingIn(words: string[], given: Partial<TimingFields>): TimingFields {
+async function timingIn(words: string[], given: Partial<TimingFields>): Promise<TimingFields> {
+  const { timezone = 'UTC', ...others } = given;
   try {
+    if (words.length > 0 && Object.keys(others).length === 0) {
+      // Loading the schema would double the time that this takes.
+      const fields = { cron: words.join(' '), timezone: zoneNamed(timezone).name, enabled: true };
+      timingOf(fields);
+      return fields;
+    }
+    const { timingSchema } = await import('../../scheduler/timing-fields.ts');
     return check(timingSchema, words.length > 0 ? { cron: words.join(' '), ...given } : given);
   } catch (error) {
     if (words.length <= 1 || !(error instanceof Refusal)) throw error;

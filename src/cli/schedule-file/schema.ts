@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { calendarFields, ownCalendarName } from '../../model/calendar.ts';
+import { calendarFields, ownCalendarName } from '../../model/calendar-schema.ts';
 import { limitsSchema } from '../../model/limit.ts';
 import { sourceField } from '../../scheduler/control/requests.ts';
 import { scheduleFields } from '../../scheduler/definition.ts';

@@ -16,6 +16,7 @@ import { differences } from './difference.ts';
 import { followCalendars, foreseeCalendars } from './follow-calendars.ts';
 import { applyLimits, type Applied } from './limits.ts';
 import { revise } from './revise.ts';
+import { untilNoneStaged } from './staged.ts';
 
 export interface Author {
   by: string;
@@ -57,10 +58,11 @@ export function requireAllowed(schedule: Schedule, { noCommands, publicUrl }: Au
     throw refuseFields([{ field, message: noCommands }], 'forbidden');
 }
 
-/** Makes the store match a list of schedules, in one atomic write. */
+/** Makes the store match a list of schedules, all or none. */
 export async function applySchedules(store: Store, application: Application): Promise<ApplyResult> {
   const { schedules, calendars = {}, source = DEFAULT_SOURCE, prune, dryRun, by } = application;
   const listed = new Set(schedules.map(({ name }) => name));
+  if (prune) await untilNoneStaged(store);
   const unlisted = prune ? (await namesInSource(store, source)).filter((name) => !listed.has(name)) : [];
   if (unlisted.length > LIMITS.schedules) {
     throw new Refusal(

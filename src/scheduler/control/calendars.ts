@@ -1,10 +1,5 @@
-import {
-  type CalendarDefinition,
-  calendarFields,
-  calendarIn,
-  type CalendarView,
-  ownCalendarName,
-} from '../../model/calendar.ts';
+import { type CalendarDefinition, calendarIn, type CalendarView } from '../../model/calendar.ts';
+import { calendarFields, ownCalendarName } from '../../model/calendar-schema.ts';
 import { check } from '../../model/check.ts';
 import { toIso } from '../../model/iso.ts';
 import type { Page } from '../../model/page.ts';
@@ -17,7 +12,8 @@ import { CalendarBook } from './calendar-book.ts';
 import { followCalendars, foreseeCalendars } from './follow-calendars.ts';
 import type { Applied } from './limits.ts';
 import { pageQuery } from './requests.ts';
-import { type Draft, revise } from './revise.ts';
+import type { Draft } from './draft.ts';
+import { revise } from './revise.ts';
 
 /** A put also tells of each schedule whose next occurrence it changes. */
 export type CalendarPut = CalendarView & { timings: Record<string, TimingChange> };

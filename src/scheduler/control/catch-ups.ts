@@ -27,7 +27,13 @@ export class CatchUps {
     const { dryRun, schedule, tag, paused, ...request } = check(catchUpRequest, input);
     await requireKnown(this.#store, schedule);
     const { since, until } = spanIn(request);
-    const wanted = { schedule, tag, paused, from: since ?? 0, through: until ?? this.#store.clock.now() };
+    const wanted = {
+      schedule,
+      tag,
+      paused,
+      from: since ?? 0,
+      through: until ?? Math.max(this.#store.clock.now(), since ?? 0),
+    };
     const startedAt = toIso(this.#store.clock.now());
     const plan = await Plan.make(this.#store, wanted);
     const runs = plan.chains.flatMap((chain) => chain.runs);

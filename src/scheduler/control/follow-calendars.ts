@@ -7,7 +7,8 @@ import type { Store } from '../../store/store.ts';
 import { whyNeverFires } from '../../timing/calendars/pin.ts';
 import { timingKey } from '../../timing/timing.ts';
 import { CalendarBook } from './calendar-book.ts';
-import { type Draft, revise } from './revise.ts';
+import type { Draft } from './draft.ts';
+import { revise } from './revise.ts';
 
 // Editing a calendar is an edit of its schedules. There may be 50,000, so they follow a portion at a time, each by the
 // old version until its turn. The store lists the calendars for which that is unfinished, in case this process dies.

@@ -8,7 +8,8 @@ import { scanPage } from '../../store/redis/range.ts';
 import type { Store } from '../../store/store.ts';
 import { readLimits } from '../../store/waiting/limits.ts';
 import { pageQuery } from './requests.ts';
-import { type Draft, revise } from './revise.ts';
+import type { Draft } from './draft.ts';
+import { revise } from './revise.ts';
 
 /** What an apply does to limits, or to calendars. */
 export interface Applied {

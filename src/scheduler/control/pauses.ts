@@ -7,7 +7,7 @@ import type { StoredSchedule } from '../../store/format/schedule.ts';
 import type { Entry } from '../../store/schedules/load.ts';
 import { LAST_INSTANT, parseInstant } from '../../timing/instant.ts';
 import type { pauseRequest, resumeRequest } from './requests.ts';
-import type { Draft } from './revise.ts';
+import type { Draft } from './draft.ts';
 
 const MOST_PAUSES = 100;
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { AUDIT_TYPES } from '../../model/audit.ts';
-import { calendarsSchema } from '../../model/calendar.ts';
+import { calendarsSchema } from '../../model/calendar-schema.ts';
 import { CLASSES, EFFECTS } from '../../model/failure.ts';
 import { name, shortText, tag, word } from '../../model/fields.ts';
 import { limitsSchema } from '../../model/limit.ts';

@@ -21,7 +21,8 @@ import { differences } from './difference.ts';
 import { noSuchSchedule, requireLive, requireName, requireSchedule } from './lookup.ts';
 import { addPause, liftPauses, pauseFor } from './pauses.ts';
 import { applyRequest, pageQuery, pauseRequest, resumeRequest, scheduleQuery } from './requests.ts';
-import { type Draft, revise } from './revise.ts';
+import type { Draft } from './draft.ts';
+import { revise } from './revise.ts';
 import { nextToRun, type ScheduleView, viewsOf } from './view.ts';
 
 const PORTION = 500;

@@ -33,13 +33,23 @@ export interface Load {
   lastClaim: { at: number; slowStarts: number };
   /** How many grants have yet to start, and when the oldest of those was given. */
   unstarted: { count: number; since: number };
-  /** When the current beat began, and how many of the actions that started in it still run. */
+  /** How many actions run, and how many connections were opened beforehand for this burst. */
+  running: number;
+  spares: number;
   beat: Beat;
+  /** For how long in all the process has had nothing to do. */
+  idle: number;
 }
 
 export interface Beat {
   at: number;
-  running: number;
+  /** The process's idle time when it began. */
+  idle: number;
+  started: number;
+  /** By how many starts the earlier beats were ahead of the least pace. */
+  ahead: number;
+  /** How many actions may run at once. */
+  width: number;
 }
 
 export const CLAIM_SIZE = 500;
@@ -49,8 +59,17 @@ const MOST_LAG = 200;
 const TARGET_SHARE = 9;
 /** A claim takes this many slow starts, or twice as many as the last claim if that was this recent. */
 const SLOW_STARTS = { least: 8, keepingUp: 40 };
-/** So a quick receiver is served over a few reused connections, and a slow one still gets thousands a second. */
-const BEAT = { length: 20, starts: 64 };
+/** An action that ends makes room for another, which can reuse its connection. Only a new beat widens a burst. */
+const BEAT = { length: 20, withSpares: 2, idleShare: 0.2 };
+/** By how much a beat widens a burst. A handshake takes the instance a millisecond or two. */
+const STEP = { plain: 64, handshakes: 32, handshakesWhenBusy: 8 };
+/** In starts for each millisecond. A quick stretch excuses a slow one, up to a point. */
+const LEAST_PACE = { rate: 3.2, mostAhead: 1000 };
+const NEW_BURST_AFTER = 500;
+/** Replies come out of turn, so with every spare in use, many a start would find its own origin's busy. */
+const SPARES_IN_USE = 0.75;
+/** Actions get ready this long before their instant, once its tickets have had time to be loaded. */
+const PREPARATION = { before: 4400, gathering: 200 };
 /** A target that may refuse a crowd first gets a few. The rest follow once those are answered, or after this long. */
 export const TRIAL = { starts: 24, length: 250 };
 const MOST_TICKETS = 150_000;
@@ -120,14 +139,50 @@ function roomInTrial({ target, occupied, beganAt, ended }: Lane, now: number): n
   return isOnTrial ? Math.max(TRIAL.starts - occupied, 0) : Infinity;
 }
 
-/** The beat in which an action may start now: the current one, or a new one. Nothing if it has to wait. */
-export function beatForStart({ beat }: Load, now: number): Beat | undefined {
-  if (now >= nextBeatAt(beat)) return { at: now, running: 0 };
-  return beat.running < BEAT.starts ? beat : undefined;
+/** The current beat, or a new one if that is over. An action may start while fewer run than its width. */
+export function beatAt(load: Load, now: number, target: Target | undefined): Beat {
+  const { beat, idle, running } = load;
+  if (now < nextBeatAt(load)) return beat;
+  const length = now - beat.at;
+  if (length > NEW_BURST_AFTER) return { at: now, idle, started: 0, ahead: 0, width: running + STEP.plain };
+  const ahead = Math.min(beat.ahead + beat.started - length * LEAST_PACE.rate, LEAST_PACE.mostAhead);
+  const step = stepFor({
+    isBehind: ahead <= 0,
+    hadTime: idle - beat.idle > BEAT.idleShare * length,
+    needsHandshakes: target?.slowToConnect === true && !hasSpares(load),
+  });
+  return {
+    at: now,
+    idle,
+    started: 0,
+    ahead: Math.max(ahead, 0),
+    width: Math.max(beat.width, running + step),
+  };
 }
 
-export function nextBeatAt({ at }: Beat): number {
-  return at + BEAT.length;
+/** Handshakes keep a receiver from answering, and so leave the instance idle. So that alone is no reason for more. */
+function stepFor({
+  isBehind,
+  hadTime,
+  needsHandshakes,
+}: Record<'isBehind' | 'hadTime' | 'needsHandshakes', boolean>): number {
+  if (!needsHandshakes) return isBehind || hadTime ? STEP.plain : 0;
+  if (!isBehind) return 0;
+  return hadTime ? STEP.handshakes : STEP.handshakesWhenBusy;
+}
+
+/** New connections are paced, for the receiver's sake. Those that are open already need hardly be. */
+export function nextBeatAt(load: Load): number {
+  return load.beat.at + (hasSpares(load) ? BEAT.withSpares : BEAT.length);
+}
+
+function hasSpares({ beat, spares }: Load): boolean {
+  return beat.width < SPARES_IN_USE * spares;
+}
+
+/** How long to wait before getting ready for an instant that is `dueIn` away. Nothing if it is too late for that. */
+export function preparationDelay(dueIn: number): number | undefined {
+  return dueIn < SECOND ? undefined : Math.max(dueIn - PREPARATION.before, PREPARATION.gathering);
 }
 
 /** What people feel is how late the last action starts, so in a burst whatever can wait does. */

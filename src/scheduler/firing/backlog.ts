@@ -1,5 +1,5 @@
 import type { Clock } from '../../store/redis/clock.ts';
-import { type Lane, roomFor } from './admission.ts';
+import { type Lane, preparationDelay, roomFor } from './admission.ts';
 import type { Ticket } from './ticket.ts';
 
 /** Redis's clock may step while a timer runs. */
@@ -12,6 +12,12 @@ interface TicketLane extends Lane {
   front: Iterator<Ticket, undefined>;
 }
 
+interface Hooks {
+  onDue: () => void;
+  /** Is called once for each instant, a few seconds before it. */
+  onNear: (tickets: Ticket[], dueAt: number) => void;
+}
+
 /** Holds tickets until they are claimed, and counts the room that they then occupy. It decides nothing. */
 export class Backlog {
   /** The lanes that have due tickets, by target, in the order of their turns. */
@@ -21,16 +27,18 @@ export class Backlog {
   fullAt: number | undefined;
   readonly #clock: Clock;
   readonly #onDue: () => void;
+  readonly #onNear: Hooks['onNear'];
   readonly #byMember = new Map<string, Ticket>();
   readonly #byDueAt = new Map<number, { tickets: Ticket[]; timer: NodeJS.Timeout }>();
   /** Also the lanes with no due ticket, for as long as they occupy any room. */
   readonly #allLanes = new Map<string | undefined, TicketLane>();
   #due = 0;
 
-  constructor(clock: Clock, concurrency: number, onDue: () => void) {
+  constructor(clock: Clock, concurrency: number, { onDue, onNear }: Hooks) {
     this.#clock = clock;
     this.free = concurrency;
     this.#onDue = onDue;
+    this.#onNear = onNear;
   }
 
   get early(): number {
@@ -92,8 +100,19 @@ export class Backlog {
   }
 
   #waitingFor(dueAt: number): Ticket[] {
-    if (!this.#byDueAt.has(dueAt)) this.#byDueAt.set(dueAt, { tickets: [], timer: this.#timerFor(dueAt) });
+    if (!this.#byDueAt.has(dueAt)) {
+      const delay = preparationDelay(dueAt - this.#clock.now());
+      const timer =
+        delay === undefined ? this.#timerFor(dueAt) : setTimeout(() => this.#announce(dueAt), delay);
+      this.#byDueAt.set(dueAt, { tickets: [], timer });
+    }
     return this.#byDueAt.get(dueAt)!.tickets;
+  }
+
+  #announce(dueAt: number): void {
+    const group = this.#byDueAt.get(dueAt)!;
+    group.timer = this.#timerFor(dueAt);
+    this.#onNear(group.tickets, dueAt);
   }
 
   #timerFor(dueAt: number): NodeJS.Timeout {

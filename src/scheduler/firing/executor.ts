@@ -6,6 +6,7 @@ import type { Ending } from '../../model/occurrence.ts';
 import { tooLate } from '../../model/verdicts.ts';
 import type { Clock } from '../../store/redis/clock.ts';
 import type { Grant } from './claimer.ts';
+import { identityOf } from './ticket.ts';
 
 /** An occurrence from its grant to its ending. */
 export interface Execution {
@@ -99,14 +100,17 @@ export class Executor {
 
   async #perform(execution: Execution): Promise<Ending> {
     const { ticket, claimedAt } = execution.grant;
-    const { id, name, row, manual, scheduledFor, timeout, callbackToken } = ticket;
-    const { action, timezone, classify, timeout: after } = row.definition;
+    const { row, manual, timeout, callbackToken } = ticket;
+    const { action, classify, timeout: after } = row.definition;
     const checkpoint = (): Promise<void> => this.#hooks.checkpoint(execution);
-    const run = this.#actions.newRun(
-      action as Action,
-      { id, key: manual?.origin.idempotencyKey ?? id, schedule: name, scheduledFor, timezone },
-      { timeout, classify, fromStep: manual?.origin.fromStep, callbackToken, now: this.#now, checkpoint },
-    );
+    const run = this.#actions.newRun(action as Action, identityOf(ticket), {
+      timeout,
+      classify,
+      fromStep: manual?.origin.fromStep,
+      callbackToken,
+      now: this.#now,
+      checkpoint,
+    });
     execution.run = run;
     execution.startedAt = Math.max(this.#now(), claimedAt);
     const timer = setTimeout(() => run.stop.stop({ code: 'timeout', after }), timeout);

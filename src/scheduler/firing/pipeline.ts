@@ -15,8 +15,10 @@ import { checkpoint } from './checkpoint.ts';
 import { Claimer } from './claimer.ts';
 import { type Execution, Executor } from './executor.ts';
 import { Intake, type Peers } from './intake.ts';
+import { Preparer } from './preparer.ts';
 import { Settler } from './settler.ts';
 import { SlowTargets, wasThrottled } from './slow-down.ts';
+import { Starter } from './starter.ts';
 import { isGated, type Ticket } from './ticket.ts';
 
 /** At shutdown: for a claim's answer, for stopped actions to end, and for Redis to take the last outcomes. */
@@ -43,6 +45,8 @@ export class Pipeline {
   readonly #clock: Clock;
   readonly #intake: Intake;
   readonly #claimer: Claimer;
+  readonly #preparer: Preparer;
+  readonly #starter: Starter;
   readonly #settler: Settler;
   readonly #claims: Loop;
   readonly #onReplan: () => void;
@@ -50,8 +54,6 @@ export class Pipeline {
   readonly #probes: ((confirmed: boolean) => void)[] = [];
   #claiming = false;
   #lastClaim = { at: -Infinity, slowStarts: 0 };
-  #beat = { at: -Infinity, running: 0 };
-  #beatTimer: NodeJS.Timeout | undefined;
   /** The last claim whose grants the executor has. */
   #accepted = 0;
   #open = true;
@@ -63,11 +65,28 @@ export class Pipeline {
     this.#onGates = onGates;
     this.slowTargets = new SlowTargets(this.#clock);
     this.#intake = new Intake(context, actions, peers);
-    this.backlog = new Backlog(this.#clock, concurrency, () => this.#claims.wake());
+    this.#preparer = new Preparer(actions, this.#clock);
+    this.backlog = new Backlog(this.#clock, concurrency, {
+      onDue: (): void => this.#claims.wake(),
+      onNear: (tickets, dueAt): void =>
+        void this.#preparer
+          .prepare(this.slowTargets.pace(tickets), dueAt, this.backlog.free)
+          .catch(context.errors.report),
+    });
     this.#claimer = new Claimer(context);
     this.executor = new Executor(actions, this.#clock, {
       onEnd: (...ended): void => this.#settle(...ended),
       checkpoint: (execution): Promise<void> => checkpoint(context, execution),
+    });
+    this.#starter = new Starter({
+      clock: this.#clock,
+      executor: this.executor,
+      slowTargets: this.slowTargets,
+      load: (): admission.Load => this.load,
+      onStarted: (): void => {
+        if (this.backlog.lanes.size > 0 && admission.mayClaim(this.load, this.#clock.monotonic()))
+          this.#claims.wake();
+      },
     });
     this.#settler = new Settler(
       context,
@@ -87,7 +106,10 @@ export class Pipeline {
       claiming: this.#claiming,
       lastClaim: this.#lastClaim,
       unstarted: { count: unstarted.length, since: unstarted[0]?.grant.answeredAt ?? Infinity },
-      beat: this.#beat,
+      running: this.#starter.running,
+      spares: this.#preparer.spares,
+      beat: this.#starter.beat,
+      idle: performance.nodeTiming.idleTime,
     };
   }
 
@@ -179,42 +201,13 @@ export class Pipeline {
     for (const resolve of probes) resolve(confirmed);
     this.executor.accept(grants);
     this.#accepted = this.#claimer.sequence;
-    this.#start();
+    this.#starter.start();
 
     for (const ticket of others) this.backlog.vacate(ticket);
     await this.#handBack(again);
     if (others.length > waiting) this.#onReplan();
     if (tickets.some(isGated)) this.#onGates();
     return true;
-  }
-
-  #start(): void {
-    const now = this.#clock.monotonic();
-    while (this.executor.unstarted.length > 0) {
-      if (this.slowTargets.isTooEager(this.executor.unstarted[0]!.grant.ticket)) {
-        this.executor.giveBackNext();
-        continue;
-      }
-      const beat = admission.beatForStart(this.load, now);
-      if (!beat) {
-        if (this.#beatTimer) break;
-        this.#beatTimer = setTimeout(
-          () => {
-            this.#beatTimer = undefined;
-            this.#start();
-          },
-          admission.nextBeatAt(this.#beat) - now,
-        );
-        break;
-      }
-      this.#beat = beat;
-      beat.running++;
-      void this.executor.startNext().then(() => {
-        beat.running--;
-        this.#start();
-      });
-    }
-    if (this.backlog.lanes.size > 0 && admission.mayClaim(this.load, now)) this.#claims.wake();
   }
 
   #settle(execution: Execution, ending: Ending, lingers: boolean): void {

@@ -2,6 +2,7 @@ import { hash, randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { Action } from '../../actions/kinds.ts';
 import { awaitsCallback } from '../../actions/parts.ts';
+import type { Identity } from '../../actions/placeholders.ts';
 import { type Target, targetOf } from '../../actions/target.ts';
 import { DAY, MINUTE, parseDuration } from '../../model/duration.ts';
 import { buildOccurrence, type Ending, type Occurrence, type Verdict } from '../../model/occurrence.ts';
@@ -151,6 +152,11 @@ function ticketFor({ row, state }: StoredSchedule, verdict: Verdict | undefined,
 /** Whether others may be waiting for what it holds, or it may have to wait itself. */
 export function isGated({ request: { limits, after, overlap, yields } }: Ticket): boolean {
   return limits !== undefined || after !== undefined || overlap === 'wait' || yields !== undefined;
+}
+
+export function identityOf({ id, name, row, manual, scheduledFor }: Ticket): Identity {
+  const key = manual?.origin.idempotencyKey ?? id;
+  return { id, key, schedule: name, scheduledFor, timezone: row.definition.timezone };
 }
 
 /** The record that a ticket became, as far as this instance knows it. */

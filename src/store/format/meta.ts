@@ -56,6 +56,9 @@ export const META = {
   requeued: 0,
   /** How many changes there have been that could have made a cycle of `after`. */
   afterEdits: 0,
+  /** The id of the staged change, if there is one, and when it last got further. */
+  staging: '',
+  stagedAt: 0,
   /** Changes with each write to a calendar. */
   calendarStamp: '',
   /** The zone data by which every cursor was worked out. Empty while that is not known. */

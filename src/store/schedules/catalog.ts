@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { portionsOf } from '../../model/portions.ts';
 import type { Page, PageQuery } from '../../model/page.ts';
 import type { Health } from '../../model/schedule.ts';
 import type { StoredSchedule } from '../format/schedule.ts';
@@ -66,9 +67,12 @@ export function readTags(store: Store): Promise<string[]> {
 
 /** How many schedules have each of some terms. */
 export async function countTerms(store: Store, terms: string[]): Promise<number[]> {
-  return terms.length > 0
-    ? store.run(countTermsScript, { ranges: terms.map((term) => rangeOf(`${term}\t`)) })
-    : [];
+  const counts: number[] = [];
+  for (const portion of portionsOf(terms, 2000))
+    counts.push(
+      ...(await store.run(countTermsScript, { ranges: portion.map((term) => rangeOf(`${term}\t`)) })),
+    );
+  return counts;
 }
 
 /** The names of all the schedules that a source owns. */

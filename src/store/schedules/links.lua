@@ -3,6 +3,7 @@
 -- Guarantee: nothing is named that does not exist, nothing that is named is deleted, and no two changes that the caller
 -- checked for cycles apart are both written.
 
+local reset = require('lua.reset')
 local calendars = require('lua.calendars')
 local db = require('lua.db')
 local gates = require('lua.gates')
@@ -33,6 +34,7 @@ end
 
 function links.write(relied)
   calendars.write(relied.changedCalendars)
+  if #relied.changedLimits + #relied.changedCalendars > 0 then reset.countWrite() end
   if relied.afterEdits then meta.afterEdits = meta.afterEdits + 1 end
   for _, limit in ipairs(relied.changedLimits) do
     if limit.line then

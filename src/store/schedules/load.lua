@@ -16,6 +16,7 @@ return {
   meta.floor,
   meta.createdAt,
   meta.afterEdits,
+  meta.staging,
   meta.calendarStamp,
   db.fetch('schedules', input.names),
   db.fetch('states', input.names),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { portionsOf } from '../../model/portions.ts';
 import { learnVersions } from '../calendars/calendars.ts';
 import {
   decodeRow,
@@ -29,6 +30,8 @@ export interface Snapshot {
   /** When the store was created. */
   createdAt: number;
   afterEdits: number;
+  /** A large change is being written. */
+  isStaging: boolean;
   entries: Entry[];
 }
 
@@ -46,6 +49,7 @@ export const loadScript = new Script({
         floor: number,
         createdAt: number,
         afterEdits: number,
+        staging: string,
         calendarStamp: string,
         rows: Lines,
         states: Lines,
@@ -54,8 +58,18 @@ export const loadScript = new Script({
     >(),
 });
 
+const PORTION = 1000;
+
+/** A long list is read in portions, and dated from the first. */
 export async function loadSchedules(store: Store, names: string[]): Promise<Snapshot> {
-  const [now, resetThrough, floor, createdAt, afterEdits, calendarStamp, rows, states, waits] =
+  const [first = [], ...rest] = portionsOf(names, PORTION);
+  const snapshot = await loadPortion(store, first);
+  for (const portion of rest) snapshot.entries.push(...(await loadPortion(store, portion)).entries);
+  return snapshot;
+}
+
+async function loadPortion(store: Store, names: string[]): Promise<Snapshot> {
+  const [now, resetThrough, floor, createdAt, afterEdits, staging, calendarStamp, rows, states, waits] =
     await store.run(loadScript, {
       names,
     });
@@ -66,7 +80,7 @@ export async function loadSchedules(store: Store, names: string[]): Promise<Snap
     state: decodeState(states[index]),
     wait: decodeWait(name, waits[index]),
   }));
-  return { now, resetThrough, floor, createdAt, afterEdits, entries };
+  return { now, resetThrough, floor, createdAt, afterEdits, isStaging: staging !== '', entries };
 }
 
 export function isLive(entry: Entry | undefined): entry is Entry & StoredSchedule {

@@ -3,8 +3,9 @@
 -- Guarantee: it writes every change or none. A new timing first records what the old one had due, and never starts
 --   from an instant that is already recorded.
 -- Input: the `puts`, the `edits` that they share, the `links` that they rely on, the instant through which those
---   were worked out (`validThrough`), and the `entries` for the audit.
--- Output: written; stale if something has moved since the caller read the schedules; or later during a roll call.
+--   were worked out (`validThrough`), the `entries` for the audit, and which `portion` of a staged change it is.
+-- Output: written; stale if something has moved since the caller read the schedules; busy while another change is
+--   staged; or later during a roll call.
 
 local input = ...
 
@@ -18,6 +19,7 @@ local ledger = require('lua.ledger')
 local links = require('schedules.links')
 local meta = require('lua.meta')
 local records = require('lua.records')
+local staging = require('schedules.staging')
 local states = require('lua.states')
 local unresolved = require('lua.unresolved')
 local values = require('lua.values')
@@ -93,13 +95,15 @@ end
 local function addTerm(member) writes.list('catalog', member) end
 local function removeTerm(member) writes.unlist('catalog', member) end
 
+if input.portion and not staging.awaits(input.portion) then return 'written' end
+if not input.portion and meta.staging ~= '' then return 'busy' end
 if db.now > input.validThrough then return 'stale' end
 local names, pools = {}, {}
 for i, put in ipairs(input.puts) do
   names[i] = put.name
 end
 states.load(names)
-if not links.stillHold(input.links) then return 'stale' end
+if input.links and not links.stillHold(input.links) then return 'stale' end
 local unused = states.new({ highest = meta.floor })
 
 for _, put in ipairs(input.puts) do
@@ -135,8 +139,7 @@ end
 for pool in pairs(pools) do
   db.call('SADD', 'pools', pool)
 end
-links.write(input.links)
-if #input.links.changedLimits + #input.links.changedCalendars > 0 then reset.countWrite() end
+if input.links then links.write(input.links) end
 -- What was waiting is due again, to be judged by the new definition.
 for _, name in ipairs(names) do
   gates.leave(name)
@@ -146,6 +149,7 @@ for _, name in ipairs(names) do
   gates.touchSchedule(name)
 end
 ledger.commit()
+if input.portion then staging.noteWritten(input.portion) end
 for _, put in ipairs(input.puts) do
   -- Its time between reminders may have got shorter.
   if states.get(put.name).unresolved > 0 then unresolved.remindLater(put.name, 'LT') end

@@ -42,6 +42,10 @@ export interface Put {
   before: Entry;
   row: ScheduleRow;
   change: Change;
+  /** For the audit. */
+  entry: EncodedEntry;
+  /** Its `retiming` has yet to be worked out. */
+  needsRetiming?: boolean;
   /** Without one, the cursor stays. */
   retiming?: Retiming;
 }
@@ -99,7 +103,7 @@ const calendarChange = z.object({
   lastDayAt: z.int().optional(),
 });
 
-const links = z.object({
+export const links = z.object({
   changedCalendars: z.array(calendarChange),
   /** If given, no calendar may have been written since this was read. */
   calendarStamp: z.string().optional(),
@@ -117,8 +121,8 @@ export type LimitChange = z.infer<typeof limitChange>;
 export type CalendarChange = z.infer<typeof calendarChange>;
 export type Links = z.infer<typeof links>;
 
-/** `stale` means that something moved since the snapshot. */
-export type PutAnswer = 'written' | 'stale';
+/** `stale` means that something moved since the snapshot, and `busy` that a staged change has to be finished first. */
+export type PutAnswer = 'written' | 'stale' | 'busy';
 
 export const putScript = new Script({
   module: 'schedules.put',
@@ -127,22 +131,29 @@ export const putScript = new Script({
     validThrough: z.int(),
     puts: z.array(encodedPut),
     edits: z.array(edit),
-    links,
+    links: links.optional(),
     entries: z.array(encodedEntry),
+    portion: z.object({ id: z.string(), index: z.int() }).optional(),
   }),
   output: returns<PutAnswer | 'later'>(),
 });
 
-/** Pausing and deleting must work in a full Redis. */
+/** Pausing, deleting, and finishing what was committed must work in a full Redis. */
 const putWhenFullScript = new Script({ ...putScript.options, access: 'upkeep' });
 
 /** Writes every change or none. */
 export function putSchedules(
   store: Store,
   puts: Put[],
-  relied: { links: Links; validThrough: number; entries: EncodedEntry[] },
+  relied: {
+    validThrough: number;
+    links?: Links;
+    entries?: EncodedEntry[];
+    portion?: { id: string; index: number };
+  },
 ): Promise<PutAnswer> {
-  const script = puts.some(({ change }) => change.definition) ? putScript : putWhenFullScript;
+  const script =
+    !relied.portion && puts.some(({ change }) => change.definition) ? putScript : putWhenFullScript;
   const edits: z.infer<typeof edit>[] = [];
   const positions = new Map<string, number>();
   const encoded = puts.map((put) => {
@@ -151,7 +162,8 @@ export function putSchedules(
     if (!positions.has(json)) positions.set(json, edits.push(shared));
     return encodePut(put, positions.get(json)!);
   });
-  return store.runAfterRollCall(script, { ...relied, puts: encoded, edits });
+  const entries = [...(relied.entries ?? []), ...puts.map(({ entry }) => entry)];
+  return store.runAfterRollCall(script, { ...relied, entries, puts: encoded, edits });
 }
 
 function editOf({ before, row, retiming }: Put): z.infer<typeof edit> {

@@ -71,6 +71,12 @@ async function useRareScripts(scope, { store, members: [{ proxy }] }) {
   scope.defer(() => scheduler.close({ drain: '0s' }));
   await eventually(async () => (await scheduler.status()).totals.occurrences.succeeded <= 100);
 
+  const schedules = Array.from({ length: 201 }, (_, n) => ({
+    name: `staged-${n}`,
+    ...NEVER,
+    action: command('true'),
+  }));
+  await eventually(() => scheduler.apply({ schedules }));
   await eventually(() => scheduler.put({ name: 'corrupt', every: '1s', action: command('exit 1') }));
   await eventually(async () => {
     // A turn at an outbox whose reply was lost would otherwise last a minute.

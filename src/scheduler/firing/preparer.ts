@@ -1,0 +1,36 @@
+import type { Actions } from '../../actions/actions.ts';
+import { SHELF_LIFE } from '../../actions/kind.ts';
+import type { Action } from '../../actions/kinds.ts';
+import type { Clock } from '../../store/redis/clock.ts';
+import { identityOf, type Ticket } from './ticket.ts';
+
+/** Has actions get ready in the seconds before their instant, as by opening connections. */
+export class Preparer {
+  readonly #actions: Actions;
+  readonly #clock: Clock;
+  /** How many connections were opened for each instant that is near. */
+  readonly #spares = new Map<number, number>();
+
+  constructor(actions: Actions, clock: Clock) {
+    this.#actions = actions;
+    this.#clock = clock;
+  }
+
+  /** How many connections were opened for the present burst, while there is time to take them. */
+  get spares(): number {
+    let count = 0;
+    for (const [dueAt, each] of this.#spares) if (dueAt <= this.#clock.now()) count += each;
+    return count;
+  }
+
+  /** What may have to wait is left out, since its connections would go unused. */
+  async prepare(tickets: Ticket[], dueAt: number, room: number): Promise<void> {
+    const runs = tickets
+      .filter(({ verdict, request: { limits, after } }) => !verdict && !limits && !after)
+      .map((ticket) => ({ action: ticket.row.definition.action as Action, identity: identityOf(ticket) }));
+    const count = await this.#actions.prepare(runs, { dueIn: () => dueAt - this.#clock.now(), room });
+    if (count === 0) return;
+    this.#spares.set(dueAt, count);
+    setTimeout(() => this.#spares.delete(dueAt), dueAt - this.#clock.now() + 0.8 * SHELF_LIFE).unref();
+  }
+}
