@@ -171,7 +171,7 @@ function timeAll(count) {
       await Promise.all(names.map((name) => scheduler.run(name)));
     await eventually(async () => (await scheduler.status()).totals.occurrences.succeeded === count);
 
-    await program.put('probe', { ...NEVER, overlap: 'allow', action: command('echo done') });
+    await program.put('probe', { ...NEVER, tags: ['probe'], overlap: 'allow', action: command('echo done') });
     await program.put('unserved', { enabled: false, ...NEVER, pool: 'none', overlap: 'allow', action });
     await program.call('PUT', '/v1/calendars/desk', { include: 'gb-eng' });
     const missed = async () => {

@@ -65,3 +65,7 @@ test.each([
 ])('a file that is not a list of closed days is refused (%#)', (text, cause) => {
   expect(() => closedIn(text)).toThrow(cause);
 });
+
+test.each([' \n', '\r', '\n\n'])('lines may end in %j', (end) => {
+  expect(dates(file(day('20270326', 'Listed')).replaceAll('\r\n', end))).toEqual(['2027-03-26']);
+});

@@ -52,7 +52,10 @@ export function closedIn(text: string, given?: string): { closed: Closed; throug
 
 function eventsIn(text: string): ICAL.Event[] {
   if (!/^\s*BEGIN:VCALENDAR/i.test(text)) throw new Error('it does not begin with BEGIN:VCALENDAR');
-  const parsed = ICAL.parse(text.trim().replace(/\r(?!\n)/g, '\n')) as unknown[][];
+  // With a space after BEGIN:VEVENT, an event would be passed over. Before a fold, a space is a part of the text.
+  const lines = text.trim().split(/\r\n?|\n/);
+  const tidy = lines.map((line, index) => (/^[ \t]/.test(lines[index + 1] ?? '') ? line : line.trimEnd()));
+  const parsed = ICAL.parse(tidy.join('\n')) as unknown[][];
   // A file with several calendars parses as a list of them.
   const roots = (typeof parsed[0] === 'string' ? [parsed] : parsed).map((each) => new ICAL.Component(each));
   const all = roots.flatMap((root) => root.getAllSubcomponents('vevent'));
