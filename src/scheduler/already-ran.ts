@@ -1,13 +1,25 @@
 import { toIso } from '../model/iso.ts';
 import type { Cursor, TimingChange } from '../model/schedule.ts';
 import type { ScheduleRow } from '../store/format/schedule.ts';
+import { dutyOf } from '../timing/calendars/duties.ts';
 import { periodDate, periodOf, periodStart, shorterPeriod } from '../timing/period.ts';
 import { type Timing, timingKey, timingOf } from '../timing/timing.ts';
 
 // What a schedule has done ahead of its cursor: under an earlier timing, or under a clock that was ahead.
 
 /** The date on which an earlier timing did the work of the period that an instant is in, if it did. */
-export function alreadyRanOn({ definition, retimed }: ScheduleRow, instant: number): string | undefined {
+export function alreadyRanOn(row: ScheduleRow, instant: number): string | undefined {
+  return dutyDoneOn(row, instant) ?? periodRanOn(row, instant);
+}
+
+function dutyDoneOn({ definition, done }: ScheduleRow, instant: number): string | undefined {
+  if (!done?.duties.length) return undefined;
+  const { keys, time } = dutyOf(definition, instant);
+  const dates = keys.map((key) => done.duties.find((duty) => duty.key === key && duty.time >= time)?.date);
+  return dates.every(Boolean) ? dates[0] : undefined;
+}
+
+function periodRanOn({ definition, retimed }: ScheduleRow, instant: number): string | undefined {
   const own = retimed?.ran.length ? periodOf(definition) : undefined;
   if (!own) return undefined;
   const date = periodDate(definition, instant);

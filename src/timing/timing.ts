@@ -48,10 +48,11 @@ function builtFor(fields: TimingFields): Built {
   const key = timingKey(fields);
   let found = built.get(key);
   if (!found) {
-    const nominal = nominalTiming(fields);
+    // The bounds are on nominal instants, or rolling across one would lose a period or add one.
+    const nominal = bounded(nominalTiming(fields), fields);
     const businessDays = fields.calendar === undefined ? undefined : new BusinessDays(nominal, fields);
     const timing = businessDays ? rememberingLast(businessDays.timing) : nominal;
-    built.set(key, (found = { timing: bounded(timing, fields), businessDays }));
+    built.set(key, (found = { timing: fields.enabled ? timing : (): undefined => undefined, businessDays }));
   }
   return found;
 }
@@ -84,10 +85,8 @@ function rememberingLast(timing: Timing): Timing {
   };
 }
 
-function bounded(timing: Timing, { every, startAt, endAt, enabled }: TimingFields): Timing {
-  if (!enabled) return () => undefined;
-  // An interval's first occurrence may roll to before its `startAt`, and must not be lost for that.
-  const beforeStart = { at: startAt && every === undefined ? Date.parse(startAt) - 1 : -1 };
+function bounded(timing: Timing, { startAt, endAt }: TimingFields): Timing {
+  const beforeStart = { at: startAt ? Date.parse(startAt) - 1 : -1 };
   const end = endAt ? Date.parse(endAt) : LAST_INSTANT;
   return (after) => {
     const next = timing(after.at < beforeStart.at ? beforeStart : after);

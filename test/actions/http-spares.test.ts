@@ -95,6 +95,22 @@ describe.concurrent('before a burst', () => {
     },
   );
 
+  test('they are given up for an earlier request, which a server with one thread could not serve', async ({
+    scope,
+  }) => {
+    const receiver = await startReceiver(scope);
+    const cronce = await startCronce(scope, { redis });
+    const at = new Date(Date.now() + 8000);
+    await cronce.post('/v1/apply', {
+      schedules: ['a', 'b'].map((name) => ({ name, at, action: http(receiver.url) })),
+    });
+    await cronce.put('earlier', { at: new Date(at - 900), action: http(receiver.url) });
+    await cronce.recorded('earlier', 'succeeded');
+    await eventually(() => receiver.connections[0].socket.destroyed);
+    await cronce.recorded('b', 'succeeded');
+    expect(openedBefore(receiver, +at)).toHaveLength(2);
+  });
+
   test('a target that cannot be reached had no effect, as ever', async ({ scope }) => {
     const { records } = await burst(scope, 3, http(`http://127.0.0.1:${await freePort()}`));
     expect(records).toMatchObject(

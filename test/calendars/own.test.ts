@@ -107,6 +107,35 @@ describe.concurrent("a calendar of one's own", () => {
     expect(await cronce.get('/v1/schedules/invoices')).toMatchObject({ unresolved: 1 });
   });
 
+  const soon = () => new Date(Date.now() + 3000);
+  const timeOf = (at) => `${at.getUTCSeconds()} ${at.getUTCMinutes()} ${at.getUTCHours()}`;
+  const tomorrow = () => new Date(+soon() + DAY);
+
+  test.for([
+    ['a one-off', () => ({ at: tomorrow() })],
+    [
+      'one of two times in a day',
+      (at = tomorrow()) => ({ cron: `${timeOf(at)},${(at.getUTCHours() + 12) % 24} ${at.getUTCDate()} * *` }),
+    ],
+  ])(
+    '%s that ran early is skipped when its day is opened, also after a further edit',
+    async ([, timing], { scope }) => {
+      const { cronce } = await startOffice(scope);
+      await define(cronce, 'desk', { weekend: [], closed: [dateIn(1)] });
+      await cronce.put('early', { ...timing(), calendar: 'desk', roll: 'preceding', action });
+      const [{ scheduledFor }] = await cronce.recorded('early', 'succeeded');
+      const again = new Date(Date.parse(scheduledFor) + DAY).toISOString();
+      await define(cronce, 'desk', { weekend: [], closed: [dateIn(1), dateIn(200)] });
+      await define(cronce, 'desk', { weekend: [] });
+      const { timing: change } = await cronce.put('early', {
+        ...(await cronce.get('/v1/schedules/early')),
+        jitter: '1s',
+      });
+      expect(change.after).not.toBe(again);
+      expect(change.skipped).toContain(again);
+    },
+  );
+
   test('past its last day occurrences are missed, and people are warned', async ({ scope }) => {
     const { redis, receiver } = await startOffice(scope);
     const cronce = await startCronce(scope, { redis, args: ['--alert-webhook', `${receiver.url}/alerts`] });

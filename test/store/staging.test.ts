@@ -53,11 +53,20 @@ describe.concurrent('a large apply', () => {
     expect(await redis.admin.exists('{office}:staged', '{office}:committed')).toBe(0);
   });
 
-  test('is finished by an instance even if nobody changes anything', async ({ scope }) => {
+  test('is finished by an instance unasked, and what fell due meanwhile still fires', async ({ scope }) => {
     const { cronce, redis } = await startOffice(scope);
     const doomed = await startDoomed(scope, redis, 'schedules.put', 2);
-    await expect(doomed.post('/v1/apply', { schedules: many(1000) })).rejects.toThrow('fetch failed');
-    await eventually(async () => (await cronce.all('/v1/schedules')).length === 1000);
+    const hourly = {
+      name: 'last',
+      every: '1h',
+      startAt: new Date(Date.now() + 4000),
+      action: command('true'),
+    };
+    await expect(doomed.post('/v1/apply', { schedules: [...many(1000), hourly] })).rejects.toThrow(
+      'fetch failed',
+    );
+    await eventually(async () => (await cronce.all('/v1/schedules')).length === 1001);
+    await cronce.recorded('last', 'succeeded');
   });
 
   test('races others: each is whole, and one source wins every name', async ({ scope }) => {

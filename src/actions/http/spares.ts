@@ -50,7 +50,11 @@ export class Spares {
   readonly connector: buildConnector.connector = (options, callback) => {
     const stocks = this.#stocks.get(`${options.protocol}//${options.host}`) ?? [];
     const stock = [...stocks].find(({ isDue }) => isDue);
-    if (!stock) return this.#connect(options, callback);
+    if (!stock) {
+      // A server that takes one connection at a time would keep this one waiting behind the idle ones.
+      for (const each of stocks) if (each.isHolding) each.giveUp();
+      return this.#connect(options, callback);
+    }
     void stock.take().then((spare) => (spare ? callback(null, spare) : this.#connect(options, callback)));
   };
 

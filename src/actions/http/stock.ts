@@ -46,6 +46,10 @@ export class Stock {
     return since >= 0 && since < SHELF_LIFE;
   }
 
+  get isHolding(): boolean {
+    return this.#scout !== undefined || this.#spares.length > 0;
+  }
+
   /** A spare may still be connecting. Nothing means that the caller must make a connection of its own. */
   async take(): Promise<Socket | undefined> {
     this.asked++;

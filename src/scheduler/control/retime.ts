@@ -10,8 +10,9 @@ import type { Overdue, Retiming } from '../../store/schedules/put.ts';
 import { jitterOf } from '../../timing/jitter.ts';
 import { stretchOf } from '../../timing/stretch.ts';
 import { instantsAfter, timingOf } from '../../timing/timing.ts';
-import { firstToRun, timingOfRow } from '../already-ran.ts';
+import { alreadyRanOn, firstToRun, timingOfRow } from '../already-ran.ts';
 import { decide, type Moment } from '../decide.ts';
+import { doneBy, droppedDuties } from './moved.ts';
 import { droppedPeriods, earlierPeriodsOf, retimedFrom } from './periods.ts';
 
 /** How long after its snapshot a change may still be written. */
@@ -34,15 +35,18 @@ export function retime(
   const old = before.row && before.state && { row: before.row, state: before.state };
   const retimed =
     old && retimedFrom(old, next.definition, { recent, now, overdue: overdue.map(({ move }) => move) });
-  const row = { ...next, retimed, earlierPeriods: before.row && earlierPeriodsOf(before.row) };
+  const done = old && doneBy(old, next.definition, now);
+  const row = { ...next, retimed, done, earlierPeriods: before.row && earlierPeriodsOf(before.row) };
   // What was read of its history must still be all of it.
-  const highest = retimed && before.state!.highest;
+  const highest = (retimed ?? done) && before.state!.highest;
   if (row.deletedAt) return { row, retiming: { overdue, passed: [], candidates: [], highest } };
 
   const staying = overdue.find(({ move, staysAs }) => staysAs && move.from <= now)?.staysAs;
   const oldNext = nextOfOld(before, overdue);
   const oneOff = staying ? {} : pastOneOff(before, row, moment);
-  const dropped = old && oldNext && !staying ? droppedPeriods(old.row, row, { recent, oldNext }, moment) : [];
+  const periods = old && oldNext && !staying ? droppedPeriods(old.row, row, { recent, oldNext }, moment) : [];
+  const duties = old && oldNext && !staying ? droppedDuties(old.row, row, oldNext, moment) : [];
+  const dropped = [...periods, ...duties.filter(({ from }) => !periods.some((move) => move.from === from))];
   const passed = oneOff.move ? [oneOff.move] : dropped;
   const candidates = oneOff.cursor ? [oneOff.cursor] : candidatesOf(before, row, moment);
 
@@ -104,11 +108,17 @@ function nextOfOld({ row, state }: Entry, overdue: Overdue[]): number | undefine
   return cancelled?.move.from ?? (overdue.length > 0 ? overdue.at(-1)!.move.next : state.cursor)?.at;
 }
 
-function candidatesOf({ state }: Entry, row: ScheduleRow, { now, floor }: EditMoment): Cursor[] {
+function candidatesOf(
+  { state }: Entry,
+  row: ScheduleRow,
+  { now, floor, resetThrough }: EditMoment,
+): Cursor[] {
+  // A staged change is written some time after its date, and what a new schedule had due since then must get a record.
+  const since = state ? now : Math.min(Math.max(row.updatedAt, resetThrough), now);
   const candidates: Cursor[] = [];
-  for (const cursor of instantsAfter(timingOfRow(row), { at: Math.max(now, state?.highest ?? floor) })) {
+  for (const cursor of instantsAfter(timingOfRow(row), { at: Math.max(since, state?.highest ?? floor) })) {
     candidates.push(cursor);
-    if (cursor.at > now + REACH) break;
+    if (cursor.at > since + REACH) break;
   }
   return candidates;
 }
@@ -116,13 +126,14 @@ function candidatesOf({ state }: Entry, row: ScheduleRow, { now, floor }: EditMo
 /** A one-off that is past when it is registered fires if its window is open, and is recorded otherwise. */
 function pastOneOff(
   { state }: Entry,
-  { definition }: ScheduleRow,
+  row: ScheduleRow,
   moment: EditMoment,
 ): { cursor?: Cursor; move?: Move } {
+  const { definition } = row;
   const { now, resetThrough, createdAt, floor } = moment;
   const { at, startWithin, retention } = definition;
   const instant = (at === undefined ? undefined : timingOf(definition)({ at: -1 }))?.at ?? Infinity;
-  if (instant > now) return {};
+  if (instant > now || alreadyRanOn(row, instant)) return {};
   // What cronce has no record of may have happened.
   if (instant < createdAt) return { move: singleMove(instant, unrecorded('no_record')) };
   if (instant <= (state?.highest ?? floor)) {

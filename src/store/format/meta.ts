@@ -59,6 +59,8 @@ export const META = {
   /** The id of the staged change, if there is one, and when it last got further. */
   staging: '',
   stagedAt: 0,
+  /** The id of the last one that was written whole. */
+  lastStaged: '',
   /** Changes with each write to a calendar. */
   calendarStamp: '',
   /** The zone data by which every cursor was worked out. Empty while that is not known. */

@@ -12,6 +12,14 @@ export interface Retimed {
   ran: { date: string; period: Period }[];
 }
 
+/** What had a record when a calendar last moved a schedule's days. */
+export interface Done {
+  /** Its highest recorded instant then. */
+  through: number;
+  /** Each duty was done up to a time of day, on a date. */
+  duties: { key: string; time: number; date: string }[];
+}
+
 /** How the revisions up to and including `revision` divided time into periods. */
 export interface EarlierPeriod {
   revision: number;
@@ -40,6 +48,7 @@ export interface ScheduleRow {
   /** It is paused while any of these holds. */
   pauses?: Pause[];
   retimed?: Retimed;
+  done?: Done;
   /** Oldest first. It has none until its timing changes. */
   earlierPeriods?: EarlierPeriod[];
   /** Its instants that passed while the clock was ahead. They do not fire when their time comes. */

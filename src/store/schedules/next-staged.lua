@@ -2,7 +2,7 @@
 --
 -- Guarantee: another process's change is taken up only once it has stalled. One that was not committed is dropped.
 -- Input: the `id` of the change that the caller is writing, if any.
--- Output: the change's id with a portion's index and JSON; closed if this ended it; busy; or none.
+-- Output: the change's id with a portion's index and JSON; closed if it is all written; busy; or none.
 
 local input = ...
 
@@ -11,6 +11,7 @@ local meta = require('lua.meta')
 
 local STALLED_AFTER = 5000
 
+if input.id == meta.lastStaged then return 'closed' end
 if meta.staging == '' or (input.id and input.id ~= meta.staging) then return 'none' end
 if not input.id and math.abs(db.now - meta.stagedAt) < STALLED_AFTER then return 'busy' end
 
@@ -31,5 +32,6 @@ if first then return { meta.staging, first, db.call('HGET', 'staged', first) } e
 
 links.write(cjson.decode(lastLinks))
 ledger.commit()
+meta.lastStaged = meta.staging
 staging.clear()
 return 'closed'

@@ -44,13 +44,26 @@ export class BusinessDays {
 
   /** The day on which a nominal day's occurrences happen, if they do. */
   landingOf(day: number): number | undefined {
-    if (this.#isOpen(day)) return this.#isWanted(day) ? day : undefined;
+    if (this.#isOpen(day)) return this.placesOf(day)?.length === 0 ? undefined : day;
     if (this.#roll === 'skip') return undefined;
     const step = this.#roll.endsWith('following') ? 1 : -1;
     const landing = this.#nearestOpen(day, step);
     const [first, last] = monthAround(day);
     const leavesMonth = landing === undefined || landing < first || landing > last;
     return this.#roll.startsWith('modified') && leavesMonth ? this.#nearestOpen(day, -step) : landing;
+  }
+
+  /** Which of the wanted business days an open day is. Nothing if any open day will do. */
+  placesOf(day: number): number[] | undefined {
+    if (!this.#places) return undefined;
+    const [first, last] = monthAround(day);
+    let [fromStart, fromEnd] = [0, 0];
+    for (let other = first; other <= last; other++) {
+      if (!this.#isOpen(other)) continue;
+      if (other <= day) fromStart++;
+      if (other >= day) fromEnd--;
+    }
+    return this.#places.filter((place) => place === fromStart || place === fromEnd);
   }
 
   /** The first nominal day from a day on, or Infinity. */
@@ -85,18 +98,6 @@ export class BusinessDays {
 
   #isOpen(day: number): boolean {
     return this.calendar.whyClosed(day) === undefined;
-  }
-
-  #isWanted(day: number): boolean {
-    if (!this.#places) return true;
-    const [first, last] = monthAround(day);
-    let [fromStart, fromEnd] = [0, 0];
-    for (let other = first; other <= last; other++) {
-      if (!this.#isOpen(other)) continue;
-      if (other <= day) fromStart++;
-      if (other >= day) fromEnd--;
-    }
-    return this.#places.includes(fromStart) || this.#places.includes(fromEnd);
   }
 
   #nearestOpen(day: number, step: number): number | undefined {

@@ -1,0 +1,86 @@
+import { DAY } from '../../model/duration.ts';
+import { type Cursor, pauseAt, type TimingFields } from '../../model/schedule.ts';
+import { LOST_IN_RESET, missedByEdit, paused } from '../../model/verdicts.ts';
+import type { Move } from '../../store/format/move.ts';
+import type { Done, ScheduleRow, StoredSchedule } from '../../store/format/schedule.ts';
+import { dutyOf } from '../../timing/calendars/duties.ts';
+import { dateIn } from '../../timing/instant.ts';
+import { jitterOf } from '../../timing/jitter.ts';
+import { LONGEST_PERIOD, periodOf, rolls } from '../../timing/period.ts';
+import { stretchOf } from '../../timing/stretch.ts';
+import { timingOf } from '../../timing/timing.ts';
+import { zoneNamed } from '../../timing/zone.ts';
+import { alreadyRanOn } from '../already-ran.ts';
+import type { Moment } from '../decide.ts';
+
+// A calendar can move work that no period tells apart: a one-off, one of several business days, or a day with several
+// times. When only the days have changed, each instant is known by its duty, and so is neither repeated nor dropped.
+
+function onlyMovesDays(old: TimingFields, next: TimingFields): boolean {
+  const isSame = (['cron', 'every', 'at', 'timezone'] as const).every((field) => old[field] === next[field]);
+  const lacksPeriod = (fields: TimingFields): boolean =>
+    fields.businessDay === undefined ? rolls(fields) && !periodOf(fields) : periodOf(fields) !== 'month';
+  return isSame && (lacksPeriod(old) || lacksPeriod(next));
+}
+
+/** The first instant of each day, with the last moment of that day, up to `through`. */
+function* daysOf(
+  fields: TimingFields,
+  after: number,
+  through: number,
+): Generator<{ first: Cursor; end: number }> {
+  const [timing, zone] = [timingOf(fields), zoneNamed(fields.timezone)];
+  for (let first = timing({ at: after }); first && first.at <= through;) {
+    const midnight = zone.firstReach((Math.floor(zone.wallAt(first.at) / DAY) + 1) * DAY);
+    const end = Math.max(Math.min(midnight - 1, through), first.at);
+    yield { first, end };
+    first = timing({ at: end });
+  }
+}
+
+/** The recent duties that have a record already. */
+export function doneBy({ row, state }: StoredSchedule, next: TimingFields, now: number): Done | undefined {
+  const { definition, createdAt, done } = row;
+  if (!onlyMovesDays(definition, next)) return undefined;
+  // A one-off has one duty, however long ago that was.
+  const [since, after] =
+    definition.at === undefined
+      ? [now - LONGEST_PERIOD, done?.through ?? createdAt]
+      : [0, done?.through ?? 0];
+  const duties = (done?.duties ?? []).filter(({ date }) => Date.parse(date) >= since - DAY);
+  for (const { first, end } of daysOf(definition, Math.max(since, after), state.highest)) {
+    const [{ time }, date] = [dutyOf(definition, end), dateIn(definition.timezone, first.at)];
+    duties.push(...dutyOf(definition, first.at).keys.map((key) => ({ key, time, date })));
+  }
+  return { through: state.highest, duties };
+}
+
+/** The past instants of the new timing whose duties the old one had still to do, from its instant `oldNext` on. */
+export function droppedDuties(
+  old: ScheduleRow,
+  row: ScheduleRow,
+  oldNext: number,
+  { now, resetThrough }: Moment,
+): Move[] {
+  const { definition } = row;
+  if (!row.done || definition.at !== undefined) return [];
+  const coming = [...daysOf(old.definition, oldNext - 1, now + LONGEST_PERIOD)].map(({ first }) =>
+    dutyOf(old.definition, first.at),
+  );
+  const [timing, pause] = [timingOf(definition), pauseAt(row.pauses, now)];
+  return [...daysOf(definition, now - LONGEST_PERIOD, now)].flatMap(({ first, end }) => {
+    const { keys } = dutyOf(definition, first.at);
+    const owed = coming.find((duty) => duty.keys.some((key) => keys.includes(key)));
+    let from: Cursor | undefined = owed && first;
+    while (
+      from &&
+      from.at <= end &&
+      (dutyOf(definition, from.at).time < owed!.time || alreadyRanOn(row, from.at))
+    )
+      from = timing(from);
+    if (!from || from.at > end) return [];
+    const isLost = from.at + jitterOf(definition) <= resetThrough;
+    const verdict = isLost ? LOST_IN_RESET : pause ? paused(pause) : missedByEdit();
+    return { ...stretchOf(timing, from, end), next: undefined, verdict };
+  });
+}
