@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { hideCredentials } from '../../src/actions/credentials.ts';
+import { harmlessPartOf } from '../../src/actions/harmless.ts';
 
 test.each([
   [
@@ -50,4 +51,31 @@ test.each([
   [{ command: 'mkdir -p /backups && PGPASSWORD=$PW pg_dump app | gzip > /backups/app.gz' }],
 ])('%j holds no credential', (action) => {
   expect(hideCredentials(action)).toEqual(action);
+});
+
+test.each([
+  [{ type: 'command', command: 'curl -H "Authorization: Token abc" -uadmin:x' }, { command: 'curl ***' }],
+  [
+    { type: 'command', command: ['redis-cli', '-a', 'x'], env: { A: 'x' } },
+    { command: 'redis-cli ***', env: '***' },
+  ],
+  [{ type: 'command', command: 'PW=x run' }, { command: '***' }],
+  [
+    { type: 'http', method: 'PUT', url: 'https://ops:x@billing.example/x', body: '<password>x</password>' },
+    { method: 'PUT', url: 'https://billing.example/***', body: '***' },
+  ],
+  [
+    { type: 'http', url: '{{secret.HOOK}}', json: { token: ['x'] } },
+    { url: '***', json: '***' },
+  ],
+  [
+    { type: 'queue', queue: 'mail', data: { pin: 1234 } },
+    { queue: 'mail', data: '***' },
+  ],
+])('who may not edit %j sees only what is harmless', (action, shown) => {
+  const harmless = { type: action.type, ...shown };
+  expect(harmlessPartOf(action)).toEqual(harmless);
+  expect(harmlessPartOf({ type: 'steps', steps: [{ name: 'a', action }] }).steps).toEqual([
+    { name: 'a', action: harmless },
+  ]);
 });
