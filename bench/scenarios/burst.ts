@@ -145,7 +145,7 @@ export const burst =
       rival &&
         `BullMQ ${ms(rival.p99)} at concurrency ${rival.concurrency}${own ? `: cronce is ${times(rival.p99 / own.p99)} ahead` : ''}`,
       limit &&
-        `bare loop ${ms(limit.p99)} at concurrency ${limit.concurrency}${own ? `: cronce takes ${times(own.p99 / limit.p99)}, or ${ms(own.p99 - limit.p99)} more` : ''}`,
+        `bare loop ${ms(limit.p99)} at concurrency ${limit.concurrency}${own ? `: cronce takes ${times(own.p99 / limit.p99)} as long` : ''}`,
       own?.seen && `meanwhile it served ${own.seen.pages} dashboard pages and ${own.seen.scrapes} scrapes`,
       own?.api && `the API during a burst: p99 ${ms(own.api.p99)} over ${own.api.count} requests`,
     ];

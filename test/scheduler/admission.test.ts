@@ -81,6 +81,7 @@ test.each([
   ['grows by a few when it falls behind', { idle: 20, started: 0, target: TLS }, 132],
   ['and by fewer when it is busy', { started: 0, target: TLS }, 108],
   ['grows quickly into spares', { length: 2, idle: 2, spares: 1000, target: TLS }, 164],
+  ['and not past them', { length: 2, idle: 2, spares: 110, target: TLS }, 110],
   ['starts anew after a rest, beside what still runs', { length: 501, running: 7 }, 71],
 ])('the width of a burst %s', (_, { length = 20, started = 300, ahead = 0, target, ...given }, width) => {
   const beat = { at: NOW - length, idle: 0, started, ahead, width: 100 };

@@ -4,7 +4,7 @@ import { HOUR } from '../../model/duration.ts';
 import { HEAD_START, type Plan, Stock } from './stock.ts';
 
 /** For one instant. With replies in 50 ms, these carry all that an instance can send. */
-const MOST_SPARES = 1000;
+const MOST_SPARES = 1200;
 /** In milliseconds between two handshakes, so that neither side is swamped; and for the last ones to finish. */
 const [SPACING, SETTLING] = [2, 400];
 
@@ -29,7 +29,7 @@ export class Spares {
     this.#connect = connect;
   }
 
-  /** `due` has the number of requests for each origin. It holds at most `room` sockets, and returns how many are spares. */
+  /** `due` has the number of requests for each origin. It holds at most `room` sockets, and returns how many requests those can carry at once. */
   prepare(due: Map<string, number>, dueIn: number, room: number): number {
     const inTime = (dueIn - HEAD_START - SETTLING) / SPACING;
     const wishes = within(Math.min(inTime, room - this.#planned), this.#wishesFor(due));
@@ -44,7 +44,8 @@ export class Spares {
         dueIn,
       });
     }
-    return wishes.reduce((sum, { count }) => sum + count, 0);
+    // Replies come out of turn, so with every spare in use, many a start would find its own origin's busy.
+    return Math.ceil(wishes.reduce((sum, { count }) => sum + (count && count - 0.25), 0));
   }
 
   readonly connector: buildConnector.connector = (options, callback) => {

@@ -66,8 +66,6 @@ const STEP = { plain: 64, handshakes: 32, handshakesWhenBusy: 8 };
 /** In starts for each millisecond. A quick stretch excuses a slow one, up to a point. */
 const LEAST_PACE = { rate: 3.2, mostAhead: 1000 };
 const NEW_BURST_AFTER = 500;
-/** Replies come out of turn, so with every spare in use, many a start would find its own origin's busy. */
-const SPARES_IN_USE = 0.75;
 /** Actions get ready this long before their instant, once its tickets have had time to be loaded. */
 const PREPARATION = { before: 4400, gathering: 200 };
 /** A target that may refuse a crowd first gets a few. The rest follow once those are answered, or after this long. */
@@ -151,13 +149,8 @@ export function beatAt(load: Load, now: number, target: Target | undefined): Bea
     hadTime: idle - beat.idle > BEAT.idleShare * length,
     needsHandshakes: target?.slowToConnect === true && !hasSpares(load),
   });
-  return {
-    at: now,
-    idle,
-    started: 0,
-    ahead: Math.max(ahead, 0),
-    width: Math.max(beat.width, running + step),
-  };
+  const width = Math.min(Math.max(beat.width, running + step), hasSpares(load) ? load.spares : Infinity);
+  return { at: now, idle, started: 0, ahead: Math.max(ahead, 0), width };
 }
 
 /** Handshakes keep a receiver from answering, and so leave the instance idle. So that alone is no reason for more. */
@@ -177,7 +170,7 @@ export function nextBeatAt(load: Load): number {
 }
 
 function hasSpares({ beat, spares }: Load): boolean {
-  return beat.width < SPARES_IN_USE * spares;
+  return beat.width < spares;
 }
 
 /** How long to wait before getting ready for an instant that is `dueIn` away. Nothing if it is too late for that. */
