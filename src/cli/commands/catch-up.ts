@@ -24,7 +24,9 @@ export async function catchUp(schedule: string | undefined, options: CatchUpOpti
   const { tag, paused, dryRun, yes, wait, json } = options;
   const client = await connect(options);
   // What falls due while the person reads the plan is not in it, and so is not run.
-  const { since, until = (await client.status()).now } = spanFrom(options);
+  const { now } = await client.status();
+  const { since, until = now } = spanFrom(options);
+  if (since && Date.parse(since) > Date.parse(now)) throw new Refusal('invalid', '--since is in the future');
   const scope = { schedule, tag, since, until };
   let plan = await client.catchUp({ ...scope, paused, dryRun: dryRun || !yes });
   if (!json) printPlan(plan);
