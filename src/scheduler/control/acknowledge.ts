@@ -5,6 +5,7 @@ import { instantOf } from '../../model/occurrence-id.ts';
 import { MOST_COUNTED, type Occurrence, type Span, spanOf } from '../../model/occurrence.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { resolutionInWords } from '../../model/words.ts';
+import { portionsOf } from '../../model/portions.ts';
 import { allHistory } from '../../store/history/history.ts';
 import { type Acknowledged, writeAcknowledgements } from '../../store/recovery/resolutions.ts';
 import { loadSchedules } from '../../store/schedules/load.ts';
@@ -100,7 +101,7 @@ async function partsOf(store: Store, record: Occurrence, span: Span): Promise<Ac
     await stretches.instants(record, span, LIMITS.catchUp),
   );
   const parts: Acknowledged[] = [];
-  while (instants.length > 0) parts.push({ record, instants: instants.splice(0, PORTION) });
+  for (const portion of portionsOf(instants, PORTION)) parts.push({ record, instants: portion });
   return parts;
 }
 

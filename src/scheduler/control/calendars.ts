@@ -6,7 +6,7 @@ import type { Page } from '../../model/page.ts';
 import { inField, refuseFields } from '../../model/refusal.ts';
 import { DEFAULT_SOURCE, listOf, type TimingChange } from '../../model/schedule.ts';
 import { entryFor } from '../../store/format/audit.ts';
-import { scanPage } from '../../store/redis/range.ts';
+import { pageByName } from '../../store/redis/range.ts';
 import type { Store } from '../../store/store.ts';
 import { CalendarBook } from './calendar-book.ts';
 import { followCalendars, foreseeCalendars } from './follow-calendars.ts';
@@ -29,12 +29,7 @@ export class Calendars {
   async list(query: unknown): Promise<Page<CalendarView>> {
     const page = check(pageQuery, query);
     const all = [...(await CalendarBook.ofAll(this.#store)).stored.values()];
-    return scanPage(page, async (after = '', count) =>
-      all
-        .filter(({ name }) => name > after)
-        .slice(0, count)
-        .map((view) => [view.name, view]),
-    );
+    return pageByName(page, all);
   }
 
   async get(name: string): Promise<CalendarView> {

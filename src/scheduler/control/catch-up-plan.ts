@@ -7,6 +7,7 @@ import { isUnresolved, mayHaveRun, type Occurrence, type Span, spanOf } from '..
 import { Refusal } from '../../model/refusal.ts';
 import { pauseAt } from '../../model/schedule.ts';
 import { amount } from '../../model/words.ts';
+import { portionsOf } from '../../model/portions.ts';
 import { allHistory, type HistoryQuery } from '../../store/history/history.ts';
 import { readReruns } from '../../store/history/records.ts';
 import { type Chain, readCatchUpsOf } from '../../store/recovery/catch-ups.ts';
@@ -55,7 +56,8 @@ export class Plan {
     const { resetThrough } = await loadSchedules(store, []);
     plan.resetThrough = resetThrough;
     const bySchedule = [...groupBy(await plan.#records(), ({ schedule }) => schedule)];
-    while (bySchedule.length > 0) await plan.#addSchedules(new Map(bySchedule.splice(0, PORTION.schedules)));
+    for (const portion of portionsOf(bySchedule, PORTION.schedules))
+      await plan.#addSchedules(new Map(portion));
     return plan;
   }
 
@@ -93,9 +95,7 @@ export class Plan {
     const found = await Promise.all(
       entries.map((entry, index) => this.#candidates(entry, records.get(entry.name)!, catchUps[index])),
     );
-    const candidates = found.flat();
-    for (let first = 0; first < candidates.length; first += PORTION.occurrences)
-      await this.#judge(candidates.slice(first, first + PORTION.occurrences));
+    for (const portion of portionsOf(found.flat(), PORTION.occurrences)) await this.#judge(portion);
   }
 
   async #candidates(entry: Entry, records: Occurrence[], catchUp: string | undefined): Promise<Candidate[]> {

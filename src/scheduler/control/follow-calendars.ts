@@ -1,5 +1,6 @@
 import { Refusal } from '../../model/refusal.ts';
 import type { Definition, TimingChange } from '../../model/schedule.ts';
+import { portionsOf } from '../../model/portions.ts';
 import { staleCalendarsScript } from '../../store/calendars/calendars.ts';
 import { namesWithTerm } from '../../store/schedules/catalog.ts';
 import { isLive } from '../../store/schedules/load.ts';
@@ -24,19 +25,15 @@ export async function foreseeCalendars(
   const edited = book.changes.filter(({ name, row }) => row && book.stored.has(name)).map(({ name }) => name);
   const names = (await schedulesOf(store, edited)).filter((name) => !listed.has(name));
   const timings = new Map<string, TimingChange>();
-  while (names.length > 0) {
-    const revision = await revise(
-      store,
-      { names: names.splice(0, PORTION), by: '', dryRun: true },
-      (entries, draft) => {
-        for (const entry of entries.filter(isLive)) {
-          const definition = repin(draft, book, entry);
-          const why = definition && entry.state.cursor && whyNeverFires(definition);
-          if (why)
-            throw new Refusal('conflict', `with that calendar, "${entry.name}" would be ended, since ${why}`);
-        }
-      },
-    );
+  for (const portion of portionsOf(names, PORTION)) {
+    const revision = await revise(store, { names: portion, by: '', dryRun: true }, (entries, draft) => {
+      for (const entry of entries.filter(isLive)) {
+        const definition = repin(draft, book, entry);
+        const why = definition && entry.state.cursor && whyNeverFires(definition);
+        if (why)
+          throw new Refusal('conflict', `with that calendar, "${entry.name}" would be ended, since ${why}`);
+      }
+    });
     for (const [name, timing] of revision.timings)
       if (timing.before !== timing.after || timing.skipped.length + timing.missed.length > 0)
         timings.set(name, timing);
@@ -50,9 +47,9 @@ export async function followCalendars(store: Store, age = 0, isWanted = (): bool
     const { stamp, stored } = await CalendarBook.ofAll(store);
     for (const calendar of stale) {
       const [names, by] = [await schedulesOf(store, [calendar]), stored.get(calendar)?.updatedBy ?? ''];
-      while (names.length > 0) {
+      for (const portion of portionsOf(names, PORTION)) {
         if (!isWanted()) return;
-        await revise(store, { names: names.splice(0, PORTION), by }, async (entries, draft) => {
+        await revise(store, { names: portion, by }, async (entries, draft) => {
           const live = entries.filter(isLive);
           const book = (draft.calendars = await CalendarBook.for(
             store,

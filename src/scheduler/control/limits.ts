@@ -4,7 +4,7 @@ import { type Limit, limitSchema, type LimitView } from '../../model/limit.ts';
 import type { Page } from '../../model/page.ts';
 import { inField, Refusal, refuseFields } from '../../model/refusal.ts';
 import { DEFAULT_SOURCE } from '../../model/schedule.ts';
-import { scanPage } from '../../store/redis/range.ts';
+import { pageByName } from '../../store/redis/range.ts';
 import type { Store } from '../../store/store.ts';
 import { readLimits } from '../../store/waiting/limits.ts';
 import { pageQuery } from './requests.ts';
@@ -30,12 +30,7 @@ export class Limits {
   async list(query: unknown): Promise<Page<LimitView>> {
     const page = check(pageQuery, query);
     const all = [...(await readLimits(this.#store)).values()].map(({ view }) => view);
-    return scanPage(page, async (after = '', count) =>
-      all
-        .filter(({ name }) => name > after)
-        .slice(0, count)
-        .map((view) => [view.name, view]),
-    );
+    return pageByName(page, all);
   }
 
   async get(name: string): Promise<LimitView> {

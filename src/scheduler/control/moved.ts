@@ -1,17 +1,17 @@
 import { DAY } from '../../model/duration.ts';
-import { type Cursor, pauseAt, type TimingFields } from '../../model/schedule.ts';
-import { LOST_IN_RESET, missedByEdit, paused } from '../../model/verdicts.ts';
+import type { Cursor, TimingFields } from '../../model/schedule.ts';
 import type { Move } from '../../store/format/move.ts';
 import type { Done, ScheduleRow, StoredSchedule } from '../../store/format/schedule.ts';
+import { dayOfWall } from '../../timing/calendars/days.ts';
 import { dutyOf } from '../../timing/calendars/duties.ts';
 import { dateIn } from '../../timing/instant.ts';
-import { jitterOf } from '../../timing/jitter.ts';
 import { LONGEST_PERIOD, periodOf, rolls } from '../../timing/period.ts';
 import { stretchOf } from '../../timing/stretch.ts';
 import { timingOf } from '../../timing/timing.ts';
 import { zoneNamed } from '../../timing/zone.ts';
 import { alreadyRanOn } from '../already-ran.ts';
 import type { Moment } from '../decide.ts';
+import { verdictOnDropped } from './periods.ts';
 
 // A calendar can move work that no period tells apart: a one-off, one of several business days, or a day with several
 // times. When only the days have changed, each instant is known by its duty, and so is neither repeated nor dropped.
@@ -31,7 +31,7 @@ function* daysOf(
 ): Generator<{ first: Cursor; end: number }> {
   const [timing, zone] = [timingOf(fields), zoneNamed(fields.timezone)];
   for (let first = timing({ at: after }); first && first.at <= through;) {
-    const midnight = zone.firstReach((Math.floor(zone.wallAt(first.at) / DAY) + 1) * DAY);
+    const midnight = zone.firstReach((dayOfWall(zone.wallAt(first.at)) + 1) * DAY);
     const end = Math.max(Math.min(midnight - 1, through), first.at);
     yield { first, end };
     first = timing({ at: end });
@@ -56,18 +56,13 @@ export function doneBy({ row, state }: StoredSchedule, next: TimingFields, now: 
 }
 
 /** The past instants of the new timing whose duties the old one had still to do, from its instant `oldNext` on. */
-export function droppedDuties(
-  old: ScheduleRow,
-  row: ScheduleRow,
-  oldNext: number,
-  { now, resetThrough }: Moment,
-): Move[] {
-  const { definition } = row;
+export function droppedDuties(old: ScheduleRow, row: ScheduleRow, oldNext: number, moment: Moment): Move[] {
+  const [{ definition }, { now }] = [row, moment];
   if (!row.done || definition.at !== undefined) return [];
   const coming = [...daysOf(old.definition, oldNext - 1, now + LONGEST_PERIOD)].map(({ first }) =>
     dutyOf(old.definition, first.at),
   );
-  const [timing, pause] = [timingOf(definition), pauseAt(row.pauses, now)];
+  const timing = timingOf(definition);
   return [...daysOf(definition, now - LONGEST_PERIOD, now)].flatMap(({ first, end }) => {
     const { keys } = dutyOf(definition, first.at);
     const owed = coming.find((duty) => duty.keys.some((key) => keys.includes(key)));
@@ -79,8 +74,7 @@ export function droppedDuties(
     )
       from = timing(from);
     if (!from || from.at > end) return [];
-    const isLost = from.at + jitterOf(definition) <= resetThrough;
-    const verdict = isLost ? LOST_IN_RESET : pause ? paused(pause) : missedByEdit();
+    const verdict = verdictOnDropped(row, from.at, moment);
     return { ...stretchOf(timing, from, end), next: undefined, verdict };
   });
 }

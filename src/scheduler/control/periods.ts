@@ -1,6 +1,6 @@
 import { DAY } from '../../model/duration.ts';
 import { toIso } from '../../model/iso.ts';
-import { mayHaveRun, type Occurrence } from '../../model/occurrence.ts';
+import { mayHaveRun, type Occurrence, type Verdict } from '../../model/occurrence.ts';
 import { type Period, pauseAt, timingIn } from '../../model/schedule.ts';
 import { LOST_IN_RESET, missedByEdit, paused } from '../../model/verdicts.ts';
 import { type Move, singleMove } from '../../store/format/move.ts';
@@ -82,8 +82,9 @@ export function droppedPeriods(
   old: ScheduleRow,
   row: ScheduleRow,
   { recent, oldNext }: { recent: StoredRecord[]; oldNext: number },
-  { now, resetThrough }: Moment,
+  moment: Moment,
 ): Move[] {
+  const { now } = moment;
   const period = row.retimed?.period;
   if (!period) return [];
   const startIn = ({ definition }: ScheduleRow, instant: number): string =>
@@ -96,7 +97,6 @@ export function droppedPeriods(
     today(row),
     ...(rolls(old.definition) ? [startIn(old, oldNext)] : []),
   ].toSorted() as [string];
-  const pause = pauseAt(row.pauses, now);
 
   const moves: Move[] = [];
   for (const { at } of instantsAfter(timingOf(row.definition), {
@@ -108,12 +108,16 @@ export function droppedPeriods(
     // The very same instant may have stood for the period before, in the old zone.
     const taken = recent.find((record) => record.occurrence.trigger === 'schedule' && spans(record, at));
     const instant = taken ? taken.at + 1 : at;
-    const verdict = pause ? paused(pause) : missedByEdit();
-    moves.push(
-      singleMove(instant, instant + jitterOf(row.definition) <= resetThrough ? LOST_IN_RESET : verdict),
-    );
+    moves.push(singleMove(instant, verdictOnDropped(row, instant, moment)));
   }
   return moves;
+}
+
+/** What is recorded for an instant that an edit has put in the past. */
+export function verdictOnDropped(row: ScheduleRow, instant: number, { now, resetThrough }: Moment): Verdict {
+  if (instant + jitterOf(row.definition) <= resetThrough) return LOST_IN_RESET;
+  const pause = pauseAt(row.pauses, now);
+  return pause ? paused(pause) : missedByEdit();
 }
 
 /** A row's earlier periods, once its own timing is one of them. */

@@ -6,6 +6,7 @@ import type { Occurrence } from '../../model/occurrence.ts';
 import type { Page } from '../../model/page.ts';
 import { inField, Refusal } from '../../model/refusal.ts';
 import { type Change, DEFAULT_SOURCE, type Pause } from '../../model/schedule.ts';
+import { portionsOf } from '../../model/portions.ts';
 import type { StoredSchedule } from '../../store/format/schedule.ts';
 import { namesWithTerm, readCatalog, readTags } from '../../store/schedules/catalog.ts';
 import { readChanges } from '../../store/schedules/changes.ts';
@@ -181,9 +182,9 @@ export class Schedules {
     by: string,
     edit: (schedule: Entry & StoredSchedule, draft: Draft) => boolean,
   ): Promise<{ schedules: string[] }> {
-    const [left, schedules] = [await namesWithTerm(this.#store, term), [] as string[]];
-    while (left.length > 0) {
-      const { result } = await revise(this.#store, { names: left.splice(0, PORTION), by }, (entries, draft) =>
+    const schedules: string[] = [];
+    for (const names of portionsOf(await namesWithTerm(this.#store, term), PORTION)) {
+      const { result } = await revise(this.#store, { names, by }, (entries, draft) =>
         entries.filter((entry) => isLive(entry) && edit(entry, draft)),
       );
       schedules.push(...result.map(({ name }) => name));

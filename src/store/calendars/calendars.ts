@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { CalendarView } from '../../model/calendar.ts';
+import { portionsOf } from '../../model/portions.ts';
 import { type CalendarRules, knowsCalendar, learnCalendar } from '../../timing/calendars/calendar.ts';
 import { returns, Script } from '../redis/script.ts';
 import type { Store } from '../store.ts';
@@ -47,9 +48,8 @@ export async function learnVersions(store: Store, stamp: string): Promise<void> 
   const unknown = ((await store.run(readRulesScript, {})) as string[]).filter(
     (version) => !knowsCalendar(version),
   );
-  while (unknown.length > 0)
-    for (const json of await store.run(readRulesScript, { versions: unknown.splice(0, PORTION) }))
-      learnIfReadable(json);
+  for (const versions of portionsOf(unknown, PORTION))
+    for (const json of await store.run(readRulesScript, { versions })) learnIfReadable(json);
   learnedAt.set(store, stamp);
 }
 

@@ -70,3 +70,16 @@ function decodeCursor(cursor: string): string {
 export function badCursor(): Refusal {
   return refuseFields([{ field: 'cursor', message: 'must be the nextCursor of an earlier page' }]);
 }
+
+/** A page of items that are all at hand, in the order of their names. */
+export function pageByName<Item extends { name: string }>(
+  page: Parameters<typeof scanPage>[0],
+  all: Item[],
+): Promise<Page<Item>> {
+  return scanPage(page, async (after = '', count) =>
+    all
+      .filter(({ name }) => name > after)
+      .slice(0, count)
+      .map((item) => [item.name, item]),
+  );
+}
