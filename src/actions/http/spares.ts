@@ -32,7 +32,7 @@ export class Spares {
   /** `due` has the number of requests for each origin. It holds at most `room` sockets, and returns how many requests those can carry at once. */
   prepare(due: Map<string, number>, dueIn: number, room: number): number {
     const inTime = (dueIn - HEAD_START - SETTLING) / SPACING;
-    const wishes = within(Math.min(inTime, room - this.#planned), this.#wishesFor(due));
+    const wishes = fitInto(Math.min(inTime, room - this.#planned), this.#wishesFor(due));
     const length = SPACING * socketsIn(wishes);
     for (const [index, wish] of wishes.entries()) {
       // The origins take turns, so that the handshakes are spread evenly.
@@ -99,7 +99,7 @@ function socketsIn(wishes: Wish[]): number {
 }
 
 /** Shrinks the wishes alike, and then drops the smallest. */
-function within(most: number, wishes: Wish[]): Wish[] {
+function fitInto(most: number, wishes: Wish[]): Wish[] {
   const share = Math.min((most - 1) / socketsIn(wishes), 1);
   let left = most;
   return wishes

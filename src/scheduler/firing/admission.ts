@@ -67,12 +67,12 @@ const STEP = { plain: 64, handshakes: 32, handshakesWhenBusy: 8 };
 const LEAST_PACE = { rate: 3.2, mostAhead: 1000 };
 const NEW_BURST_AFTER = 500;
 /** Actions get ready this long before their instant, once its tickets have had time to be loaded. */
-const PREPARATION = { before: 4400, gathering: 200 };
+const PREPARATION = { before: 6400, gathering: 200 };
 /** A target that may refuse a crowd first gets a few. The rest follow once those are answered, or after this long. */
 export const TRIAL = { starts: 24, length: 250 };
 const MOST_TICKETS = 150_000;
-/** Long enough to have 100,000 ready by their instant. In a burst, only what is nearly due is planned. */
-const LOOKAHEAD = { idle: 5 * SECOND, inBurst: 300 };
+/** Long enough to load 100,000 tickets, or to connect to 1,000 origins. In a burst, only what is nearly due is planned. */
+const LOOKAHEAD = { idle: 7 * SECOND, inBurst: 300 };
 
 /** How long each chore may be put off for a burst. A crash meanwhile leaves the unsettled outcomes `lost`. */
 const MOST_DEFERRED = {
