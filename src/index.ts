@@ -4,8 +4,10 @@ import { type Logger, pino } from 'pino';
 import type { Handlers } from './actions/handler/types.ts';
 import type { AlertSettingsInput } from './alerts/settings.ts';
 import { localOperations } from './api/local.ts';
+import { type Middleware, middlewareFor } from './api/middleware.ts';
 import type { AnyHandlers, Operations } from './api/operations.ts';
 import type { ApiOptions } from './api/services.ts';
+import { trusted } from './model/access.ts';
 import { check } from './model/check.ts';
 import { Runtime, runtimeSettingsSchema } from './runtime.ts';
 import type { SchedulerEvents } from './scheduler/announcer.ts';
@@ -18,6 +20,8 @@ export type { Notice } from './alerts/notice.ts';
 export type { ApiOptions } from './api/services.ts';
 export { type Client, type ClientOptions, createClient } from './api/client.ts';
 export type { ActionInput, ApplyInput, Operations, ScheduleInput } from './api/operations.ts';
+export type { Middleware } from './api/middleware.ts';
+export type { Permissions, Role, Token } from './model/access.ts';
 export type { AuditEntry } from './model/audit.ts';
 export type { CalendarInput, CalendarView } from './model/calendar.ts';
 export type { Preview } from './timing/preview.ts';
@@ -57,8 +61,10 @@ export interface SchedulerOptions<Known extends Handlers> extends SettingsInput 
 
 export interface Scheduler<Known extends Handlers = AnyHandlers> extends Operations<Known> {
   readonly events: EventEmitter<SchedulerEvents>;
-  /** The HTTP API and the dashboard, to serve or to mount at any path. */
+  /** The HTTP API and the dashboard as a Hono app, to serve or to mount at any path. */
   api(options: ApiOptions): Hono;
+  /** The same for Express, Fastify, NestJS and `node:http`. */
+  middleware(options: ApiOptions): Middleware;
   /** Lets running actions finish for up to `drain`, cancels the rest, and leaves no handle open. */
   close(options?: { drain?: string }): Promise<void>;
 }
@@ -82,10 +88,13 @@ export async function createScheduler<Known extends Handlers = AnyHandlers>(
     await runtime.close();
     throw error;
   }
+  const api = (given: ApiOptions): Hono =>
+    runtime.web({ ...given, publicUrl: settings.alerts?.publicUrl }).app;
   return {
-    ...localOperations<Known>(runtime.engine.control, actor),
+    ...localOperations<Known>(runtime.engine.control, trusted(actor)),
     events: runtime.engine.context.announcer,
-    api: (apiOptions) => runtime.web(apiOptions).app,
+    api,
+    middleware: (given) => middlewareFor(api(given)),
     close: async ({ drain } = {}) => runtime.close(check(drainField.optional(), drain)),
   };
 }

@@ -1,7 +1,7 @@
-import type { Hono } from 'hono';
+import { Hono } from 'hono';
 import { Alerts } from './alerts/alerts.ts';
 import { type AlertSettings, alertSettingsSchema } from './alerts/settings.ts';
-import { createApi } from './api/api.ts';
+import { createApi, noSuchRoute } from './api/api.ts';
 import { type ApiOptions, createServices, type Services } from './api/services.ts';
 import { createDashboard } from './dashboard/dashboard.tsx';
 import { Engine, type EngineOptions } from './scheduler/engine.ts';
@@ -31,9 +31,13 @@ export class Runtime {
   }
 
   /** The API and the dashboard. */
-  web(options: ApiOptions): { app: Hono; services: Services } {
+  web(options: ApiOptions & { publicUrl?: string }): { app: Hono; services: Services } {
     const services = createServices(this.engine, this.#alerts, options);
-    return { app: createApi(services).route('/', createDashboard(services)), services };
+    const routes = createApi(services).route('/', createDashboard(services));
+    const app = new Hono().notFound(noSuchRoute);
+    // A proxy may pass the public URL's path on, or take it off.
+    for (const path of new Set([services.publicUrl?.pathname ?? '/', '/'])) app.route(path, routes);
+    return { app, services };
   }
 
   /** Lets running actions finish for up to `drain`, then cancels them. Leaves nothing open. */

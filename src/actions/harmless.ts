@@ -12,6 +12,11 @@ export function harmlessPartOf(action: Action): Action {
   return { ...action, steps: action.steps.map((step) => ({ ...step, action: masked(step.action) })) };
 }
 
+/** Takes a path in a schedule. An action or an alert channel may hold a credential anywhere. */
+export function mayHoldCredential(field: string): boolean {
+  return /^(action|alerts)\b/.test(field);
+}
+
 export function originOf(url: string): string {
   const { origin = 'null', href } = URL.parse(url) ?? {};
   if (origin === 'null') return MASK;

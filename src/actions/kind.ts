@@ -10,6 +10,8 @@ export interface ActionSettings {
   /** The source of secrets and proxies, and what commands inherit, less cronce's own settings. */
   env: NodeJS.ProcessEnv;
   log: Logger;
+  /** Commands' output is also written to the log. */
+  logOutput?: boolean;
   secretsDir?: string;
   /** Addresses and ranges that HTTP actions may not reach. */
   denyAddresses?: string[];
@@ -55,6 +57,8 @@ export interface ActionKind<Schema extends z.ZodObject> {
   slowToStart?: boolean;
   /** Each one that runs needs a connection of its own, and a new one costs as much as dozens of actions. */
   slowToConnect?(action: z.output<Schema>): boolean;
+  /** Set if the action can use what belongs to the instance's host, as a command can. It says how, in a phrase. */
+  hostAccess?(action: z.output<Schema>): string | undefined;
   /** Called on first use, which is when a kind's client library is loaded. */
   open(settings: ActionSettings, perform: Perform): Promise<Runner<z.output<Schema>>>;
 }

@@ -8,6 +8,19 @@ export function hasPlaceholder(text: string): boolean {
   return text.includes('{{') && text.search(PLACEHOLDER) >= 0;
 }
 
+/** The names of the secrets that any text in a value asks for. */
+export function secretsIn(value: unknown): string[] {
+  const names = Array.from(JSON.stringify(value ?? '').matchAll(PLACEHOLDER), ([, name]) => name!);
+  return [...new Set(names)]
+    .filter((name) => name.startsWith('secret.'))
+    .map((name) => name.slice('secret.'.length));
+}
+
+/** Whether the text is one secret and nothing else, so that only an admin has chosen what it says. */
+export function isWholeSecret(text: string): boolean {
+  return secretsIn(text).length === 1 && text.replace(PLACEHOLDER, '\0') === '\0';
+}
+
 /** Text that is left alone, though it was probably meant as a placeholder. */
 export function nearPlaceholder(text: string): string | undefined {
   return /\{\{ *(schedul|secret)[\w.: -]{0,100}\}\}/i.exec(text.replace(PLACEHOLDER, ''))?.[0];

@@ -1,4 +1,5 @@
-import type { Progress } from '../model/occurrence.ts';
+import { parseDuration } from '../model/duration.ts';
+import type { Ending, Progress } from '../model/occurrence.ts';
 import type { Classify } from '../model/schedule.ts';
 import { Capture } from './capture.ts';
 import { credentialsIn } from './credentials.ts';
@@ -9,13 +10,24 @@ import { Stop } from './stop.ts';
 /** A shorter literal is more likely a setting, such as `AUTH=on`, and hiding it would garble the output. */
 const SHORTEST_CREDENTIAL = 6;
 
+/** The occurrence's span, where the host uses OpenTelemetry. */
+export interface Trace {
+  /** Such as `traceparent`, by lower-case name. */
+  headers: Record<string, string>;
+  /** Makes the span the parent of those that `call` starts. */
+  within<Value>(call: () => Value): Value;
+  /** Keeps instrumented clients from tracing `call`. They would send a second `traceparent`, and record URLs with secrets. */
+  without<Value>(call: () => Value): Value;
+}
+
 export interface RunOptions {
-  /** In milliseconds. Whoever starts the run enforces it, through `stop`. */
+  /** In milliseconds. Whoever starts the run enforces it, through `within`. */
   timeout: number;
   classify?: Classify;
   fromStep?: string;
   /** Proves a report on this occurrence. */
   callbackToken?: string;
+  trace?: Trace;
   /** Redis's clock. */
   now: () => number;
   /** Resolves once the run's progress is stored, or the run has been stopped. */
@@ -42,6 +54,17 @@ export class Run {
     this.options = options;
     this.fill = new Filler(identity, secrets);
     this.#secrets = secrets;
+  }
+
+  /** Stops the run if `perform` takes longer than `timeout`. */
+  async within(timeout: string, perform: () => Promise<Ending>): Promise<Ending> {
+    const timer = setTimeout(
+      () => this.stop.stop({ code: 'timeout', after: timeout }),
+      parseDuration(timeout),
+    );
+    const ending = await perform();
+    clearTimeout(timer);
+    return ending;
   }
 
   /** What must not appear in its output or its reason. */

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { parseDuration } from '../model/duration.ts';
 import { notStarted } from '../model/failure.ts';
 import { name, timeoutField, uniqueNames } from '../model/fields.ts';
 import { toIso } from '../model/iso.ts';
@@ -89,10 +88,8 @@ async function runStep(
   // If this process dies, a rerun must know which steps are done.
   if (done.length > 0) await whole.options.checkpoint?.();
   if (whole.stop.cause) return { name, ...stopped(whole.stop.cause, 'none', 'it did not start') };
-  const timer =
-    timeout && setTimeout(() => run.stop.stop({ code: 'timeout', after: timeout }), parseDuration(timeout));
-  const { retryAfter: _, ...ending } = await perform(action as never, run);
-  clearTimeout(timer);
+  const start = (): Promise<Ending> => perform(action as never, run);
+  const { retryAfter: _, ...ending } = await (timeout ? run.within(timeout, start) : start());
   whole.fill.secrets.splice(0, Infinity, ...run.hidden());
   whole.lingering = run.lingering;
   return { name, ...ending, startedAt, finishedAt: toIso(whole.options.now()) };

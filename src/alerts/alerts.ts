@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import type { Caller } from '../model/access.ts';
 import { check } from '../model/check.ts';
 import { parseDuration, SECOND } from '../model/duration.ts';
 import { name } from '../model/fields.ts';
@@ -8,6 +9,7 @@ import { Refusal } from '../model/refusal.ts';
 import { amount } from '../model/words.ts';
 import { within } from '../process/deadline.ts';
 import { Loop } from '../process/loop.ts';
+import { requireOperable } from '../scheduler/control/permissions.ts';
 import { unservedPools } from '../scheduler/control/status.ts';
 import type { Engine } from '../scheduler/engine.ts';
 import { remindScript, watchCalendarsScript, watchPoolsScript } from '../store/alerts/events.ts';
@@ -99,8 +101,9 @@ export class Alerts {
     await Promise.all(this.#underWay);
   }
 
-  async test(input: unknown): Promise<ChannelTest[]> {
+  async test(input: unknown, caller: Caller): Promise<ChannelTest[]> {
     const { schedule } = check(alertTestRequest, input);
+    await requireOperable(this.#engine.context.store, caller, schedule);
     const rules =
       schedule === undefined ? undefined : (await this.#engine.control.schedules.get(schedule)).alerts;
     const { publicUrl: link, heartbeatUrl } = this.#settings;

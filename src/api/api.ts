@@ -2,31 +2,32 @@ import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { LIMITS } from '../model/limits.ts';
 import { Refusal } from '../model/refusal.ts';
-import type { Caller } from '../model/token.ts';
+import { type Caller, requireRole } from '../model/access.ts';
+import { digest } from '../model/token-secret.ts';
 import { problem, refusalProblem } from './problem.ts';
 import { bearerToken, limitBody, readBody, readQuery } from './request.ts';
-import type { Route } from './route.ts';
+import { type Route, takesDryRun } from './route.ts';
 import { ROUTES } from './routes/index.ts';
 import type { Services } from './services.ts';
-import { digest, requireRole, type Tokens } from './tokens.ts';
 
 type Env = { Variables: { caller: Caller } };
 
 export function createApi(services: Services): Hono {
-  const { control, tokens, log } = services;
+  const { control, log } = services;
   const app = new Hono<Env>();
 
   async function handle(route: Route, context: Context<Env>): Promise<Response> {
     const { caller } = context.var;
+    const body = route.body ? await readBody(context) : {};
+    if (body.dryRun !== true) requireRole(caller, route.role);
     context.status(Number(Object.keys(route.replies)[0]) as ContentfulStatusCode);
     const reply = await route.handle({
       ...services,
       context,
       caller,
-      author: services.authorOf(caller),
       param: context.req.param('param') ?? '',
       query: readQuery(context),
-      body: route.body ? await readBody(context) : {},
+      body,
     });
     if (reply instanceof Response) return reply;
     return reply === undefined ? context.body(null) : context.json(reply);
@@ -34,7 +35,7 @@ export function createApi(services: Services): Hono {
 
   for (const route of ROUTES) {
     const path = route.path.replace(/\{\w+\}/, ':param');
-    app.on(route.method, path, admit(tokens, route));
+    app.on(route.method, path, admit(services, route));
     if (route.body) app.on(route.method, path, limitBody(route.bodyLimit ?? LIMITS.requestBody));
     app.on(route.method, path, (context) => handle(route, context));
   }
@@ -56,9 +57,6 @@ export function createApi(services: Services): Hono {
       : problem(503, 'this instance cannot claim occurrences now; its status says why'),
   );
 
-  app.notFound(({ req }) =>
-    problem(404, `there is no ${req.method} ${req.path}; /openapi.json lists the routes`),
-  );
   app.onError((error) => {
     if (error instanceof Refusal) return refusalProblem(error);
     log.error({ stack: error.stack }, `a request failed: ${error.message}`);
@@ -67,11 +65,14 @@ export function createApi(services: Services): Hono {
   return app as unknown as Hono;
 }
 
-function admit(tokens: Tokens, { role, withoutStore }: Route): MiddlewareHandler<Env> {
+export function noSuchRoute({ req }: Context): Response {
+  return problem(404, `there is no ${req.method} ${req.path}; /openapi.json lists the routes`);
+}
+
+function admit({ authenticate }: Services, route: Route): MiddlewareHandler<Env> {
   return async (context, next) => {
-    const caller = await tokens.holderOf(digest(bearerToken(context)), withoutStore);
-    if (!caller) throw new Refusal('unauthorized', 'this token is not known, or was revoked');
-    requireRole(caller, role);
+    const caller = await authenticate(digest(bearerToken(context)), route.withoutStore);
+    if (!takesDryRun(route)) requireRole(caller, route.role);
     context.set('caller', caller);
     await next();
   };

@@ -3,9 +3,7 @@ import type { Handlers } from '../actions/handler/types.ts';
 import type { ChannelTest } from '../alerts/alerts.ts';
 import type { Page } from '../model/page.ts';
 import { type FieldError, messageOf, Refusal, type RefusalKind } from '../model/refusal.ts';
-import type { Token } from '../model/token.ts';
-import type { TokenRequest } from '../scheduler/control/requests.ts';
-import type { AnyHandlers, Condition, Operations } from './operations.ts';
+import { type AnyHandlers, type Condition, type Operations, withSource } from './operations.ts';
 import { STATUS_OF } from './problem.ts';
 
 export interface ClientOptions {
@@ -15,9 +13,6 @@ export interface ClientOptions {
 }
 
 export interface Client<Known extends Handlers = AnyHandlers> extends Operations<Known> {
-  tokens(): Promise<Page<Token>>;
-  createToken(request: TokenRequest): Promise<Token & { token: string }>;
-  revokeToken(name: string): Promise<void>;
   testAlerts(request?: { schedule?: string }): Promise<Page<ChannelTest>>;
   alertSecret(): Promise<{ secret: string }>;
   /** A URL that signs this token's holder in to the dashboard, once. */
@@ -40,7 +35,11 @@ export function createClient<Known extends Handlers = AnyHandlers>(options: Clie
   const tag = (name: string): string => `tags/${encodeURIComponent(name)}`;
   const catchUp = (id: string): string => `catch-ups/${encodeURIComponent(id)}`;
   return {
-    put: (body, condition) => send('PUT', schedule(body.name), { body, headers: headersFor(condition) }),
+    put: (given, condition) =>
+      send('PUT', schedule(given.name), {
+        body: withSource(given, condition),
+        headers: headersFor(condition),
+      }),
     apply: (body) => send('POST', 'apply', { body }),
     get: (name) => send('GET', schedule(name)),
     list: (query) => send('GET', 'schedules', { query }),
@@ -109,7 +108,8 @@ function sender({
   ): Promise<Reply> => {
     const target = new URL(path, base);
     for (const [name, value] of Object.entries(query))
-      if (value !== undefined && value !== null) target.searchParams.set(name, String(value));
+      if (value !== undefined && value !== null)
+        target.searchParams.set(name, (value as Date).toJSON?.() ?? String(value));
     let response: Response;
     let text: string;
     try {

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { VERSION } from '../process/version.ts';
 import { reportRequest } from '../scheduler/control/callbacks.ts';
 import { problem, report } from './replies/replies.ts';
-import type { Route } from './route.ts';
+import { type Route, takesDryRun } from './route.ts';
 import { ROUTES } from './routes/index.ts';
 
 const CALLBACK: Omit<Route, 'handle'> = {
@@ -69,7 +69,7 @@ function describe({
     method,
     path,
     summary,
-    description: `Needs the role ${role}.`,
+    description: `Needs the role ${role}${takesDryRun({ body }) ? ', or any role for a dry run' : ''}.`,
     request: {
       params: parameter ? z.object({ [parameter]: z.string() }) : undefined,
       query,

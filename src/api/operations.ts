@@ -6,7 +6,8 @@ import type { CatchUp, CatchUpPlan } from '../model/catch-up.ts';
 import type { Limit, LimitView } from '../model/limit.ts';
 import type { Occurrence, StretchItem } from '../model/occurrence.ts';
 import type { Page } from '../model/page.ts';
-import type { Change } from '../model/schedule.ts';
+import type { Token } from '../model/access.ts';
+import { type Change, definitionIn } from '../model/schedule.ts';
 import type { Waiting } from '../model/waiting.ts';
 import type { Acknowledgement } from '../scheduler/control/acknowledge.ts';
 import type { ApplyResult } from '../scheduler/control/apply.ts';
@@ -27,6 +28,7 @@ import type {
 import type { Rewind } from '../scheduler/control/rewind.ts';
 import type { Upcoming } from '../scheduler/control/schedules.ts';
 import type { Status } from '../scheduler/control/status.ts';
+import type { TokenRequest } from '../scheduler/control/tokens.ts';
 import type { ScheduleView } from '../scheduler/control/view.ts';
 import type { ScheduleInput as UntypedSchedule } from '../scheduler/definition.ts';
 import type { Preview } from '../timing/preview.ts';
@@ -69,9 +71,19 @@ export interface Condition {
   ifRevision?: number | null;
 }
 
+export interface Owned {
+  /** The source that owns what is put. An `apply` of that source may then change and prune it. */
+  source?: string;
+}
+
+/** The body of a put. */
+export function withSource(schedule: object, { source }: Owned = {}): object {
+  return source === undefined ? schedule : { ...definitionIn(schedule), source };
+}
+
 /** What an embedded scheduler and a client of a remote one both offer. A refusal is thrown as a `Refusal`. */
 export interface Operations<Known extends Handlers = AnyHandlers> {
-  put(schedule: ScheduleInput<Known>, condition?: Condition): Promise<ScheduleView>;
+  put(schedule: ScheduleInput<Known>, options?: Condition & Owned): Promise<ScheduleView>;
   apply(input: ApplyInput<Known>): Promise<ApplyResult>;
   get(name: string): Promise<ScheduleView>;
   list(query?: ScheduleQuery): Promise<Page<ScheduleView>>;
@@ -99,12 +111,16 @@ export interface Operations<Known extends Handlers = AnyHandlers> {
   waiting(query?: PageInput): Promise<Page<Waiting>>;
   limits(query?: PageInput): Promise<Page<LimitView>>;
   limit(name: string): Promise<LimitView>;
-  putLimit(name: string, limit: Limit): Promise<LimitView>;
+  putLimit(name: string, limit: Limit & Owned): Promise<LimitView>;
   removeLimit(name: string): Promise<void>;
   calendars(query?: PageInput): Promise<Page<CalendarView>>;
   calendar(name: string): Promise<CalendarView>;
-  putCalendar(name: string, calendar: CalendarInput): Promise<CalendarPut>;
+  putCalendar(name: string, calendar: CalendarInput & Owned): Promise<CalendarPut>;
   removeCalendar(name: string): Promise<void>;
+  tokens(): Promise<Page<Token>>;
+  /** The reply is the only place where the token is shown. */
+  createToken(request: TokenRequest): Promise<Token & { token: string }>;
+  revokeToken(name: string): Promise<void>;
   preview(query: PreviewQuery): Promise<Preview>;
   status(): Promise<Status>;
   rewind(request?: { dryRun?: boolean }): Promise<Rewind>;

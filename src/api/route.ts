@@ -1,13 +1,11 @@
 import type { Context } from 'hono';
-import type { z } from 'zod';
-import type { Caller, Role } from '../model/token.ts';
-import type { Author } from '../scheduler/control/apply.ts';
+import { z } from 'zod';
+import type { Caller, Role } from '../model/access.ts';
 import type { Services } from './services.ts';
 
 export interface Call extends Services {
   context: Context;
   caller: Caller;
-  author: Author;
   /** The one parameter in the path. */
   param: string;
   query: Record<string, string>;
@@ -30,4 +28,9 @@ export interface Route {
   /** By status. The first is the usual one. A string is sent as plain text. */
   replies: Record<number, z.ZodType | null>;
   handle: (call: Call) => Promise<unknown> | object;
+}
+
+/** Any role may make a dry run. */
+export function takesDryRun({ body }: Pick<Route, 'body'>): boolean {
+  return body instanceof z.ZodObject && 'dryRun' in body.shape;
 }

@@ -1,15 +1,36 @@
-import { harmlessPartOf, originOf } from '../actions/harmless.ts';
-import type { Caller } from '../model/token.ts';
+import { harmlessPartOf, mayHoldCredential, originOf } from '../actions/harmless.ts';
+import { MASK } from '../actions/mask.ts';
+import { type Caller, mayEdit } from '../model/access.ts';
+import type { FieldChange } from '../model/audit.ts';
+import type { Change } from '../model/schedule.ts';
+import type { ScheduleView } from '../scheduler/control/view.ts';
 import type { Schedule } from '../scheduler/definition.ts';
 
 /** The other fields of `alerts` that have text are URLs and keys. */
 const SHOWN = new Set(['mail', 'repeat']);
 
-/** Only admins are shown the parts of a schedule that could hold a credential. */
-export function visibleTo<Visible extends Schedule>({ role }: Caller, schedule: Visible): Visible {
-  return role === 'admin'
-    ? schedule
-    : { ...schedule, action: harmlessPartOf(schedule.action), alerts: hiddenAlerts(schedule.alerts) };
+/** Only those who may edit a schedule are shown the parts of it that could hold a credential. */
+export function visibleTo(caller: Caller, schedule: ScheduleView): ScheduleView {
+  return mayEdit(caller, schedule.source) ? schedule : { ...masked(schedule), masked: true };
+}
+
+/** A name may have had another owner before, so each definition is shown as its own source allows. */
+export function visibleChange(caller: Caller, change: Change): Change {
+  const { definition, source } = change;
+  return definition && !mayEdit(caller, source)
+    ? { ...change, definition: masked(definition as Schedule) }
+    : change;
+}
+
+/** For a dry run by somebody who may not edit. The new values are the caller's own. */
+export function withoutOldCredentials(changes: FieldChange[]): FieldChange[] {
+  return changes.map((change) =>
+    mayHoldCredential(change.field) && change.before !== undefined ? { ...change, before: MASK } : change,
+  );
+}
+
+function masked<Visible extends Schedule>(schedule: Visible): Visible {
+  return { ...schedule, action: harmlessPartOf(schedule.action), alerts: hiddenAlerts(schedule.alerts) };
 }
 
 function hiddenAlerts(alerts: Schedule['alerts']): Schedule['alerts'] {

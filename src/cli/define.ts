@@ -20,6 +20,17 @@ export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
 
+/** Separated by commas, or given again. */
+export function several(text: string, earlier: string[] = []): string[] {
+  return [
+    ...earlier,
+    ...text
+      .split(',')
+      .map((item) => item.trim())
+      .filter(Boolean),
+  ];
+}
+
 /** A command with examples in its help. */
 export function local(parent: Command, usage: string, summary: string, examples: string[]): Command {
   return parent

@@ -14,6 +14,9 @@ interface Line {
   reason?: string;
   count?: number | null;
   took?: string;
+  schedule?: string;
+  /** The message is a line of a command's output. */
+  output?: boolean;
 }
 
 /** Readable lines on a terminal, JSON anywhere else. */
@@ -31,7 +34,18 @@ export async function openLog(level: string): Promise<Logger> {
   );
 }
 
-function readable({ msg, class: failureClass, code, effect, reason, count, took }: Line): string {
+function readable({
+  msg,
+  class: failureClass,
+  code,
+  effect,
+  reason,
+  count,
+  took,
+  schedule,
+  output,
+}: Line): string {
+  if (output) return `${styleText('dim', `${schedule} |`)} ${printable(msg)}`;
   if (took) return `${msg} in ${took}`;
   if (!reason) return printable(msg);
   const stretch = count === undefined ? '' : ` (${occurrences(count)})`;

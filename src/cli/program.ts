@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import { VERSION } from '../process/version.ts';
 import { DIALECT_NAMES } from './crontab/dialects.ts';
-import { lazy, local, positiveNumber, remote, repeated } from './define.ts';
+import { lazy, local, positiveNumber, remote, repeated, several } from './define.ts';
 import { addOccurrenceCommands, addRecoveryCommands } from './occurrence-commands.ts';
 import { addTimingCommands, withTiming } from './timing-commands.ts';
 import { addServeCommand } from './serve/command.ts';
@@ -51,12 +51,25 @@ function addServerCommands(program: Command): void {
     .action(lazy(() => import('./commands/rewind.ts'), 'rewind'));
 
   const token = program.command('token').description('create, list and revoke tokens');
-  remote(token, 'create <name>', 'create a token, and print it once', ['cronce token create ci --role admin'])
+  remote(token, 'create <name>', 'create a token, and print it once', [
+    'cronce token create ci --role admin',
+    "cronce token create billing-ci --role editor --sources billing --secrets 'BILLING_*' --expires 90d",
+  ])
     .addOption(
       new Option('--role <role>', 'what it may do')
-        .choices(['viewer', 'operator', 'admin'])
+        .choices(['viewer', 'operator', 'editor', 'admin'])
         .default('viewer'),
     )
+    .option('--expires <when>', 'an instant, or a duration from now (default: never)')
+    .option(
+      '--sources <names>',
+      'for an editor: the sources that it may change; a name may end in *',
+      several,
+    )
+    .option('--pools <names>', 'the pools that it may use (default: default)', several)
+    .option('--secrets <names>', 'the secrets that it may use (default: none)', several)
+    .option('--shared <sources>', 'other sources, whose limits, calendars and schedules it may name', several)
+    .option('--commands', 'it may run commands, which gives it a shell')
     .action(lazy(code, 'createToken'));
   remote(token, 'ls', 'list tokens', ['cronce token ls']).alias('list').action(lazy(code, 'listTokens'));
   remote(token, 'rm <name>', 'revoke a token', ['cronce token rm ci'])
@@ -102,6 +115,7 @@ function addScheduleCommands(program: Command): void {
     .option('--limit <name>', 'a limit that it needs a place in; may be repeated', repeated)
     .option('--after <name>', 'a schedule that must have succeeded first; may be repeated', repeated)
     .option('--pool <name>', 'only instances that serve this pool run it')
+    .option('--source <name>', 'its owner, if it is new (default: api)')
     .option('--replace', 'replace a schedule of this name, if there is one')
     .action(lazy(() => import('./commands/add.ts'), 'add'));
 
@@ -109,6 +123,9 @@ function addScheduleCommands(program: Command): void {
   remote(program, 'ls [search]', 'list schedules', ['cronce ls', 'cronce ls invoice --health unhealthy'])
     .alias('list')
     .option('--tag <tag>', 'only those with this tag')
+    .option('--source <name>', 'only those from this source')
+    .option('--paused', 'only paused ones')
+    .option('--finished', 'only those with no occurrence left')
     .option('--health <health>', 'only healthy, degraded or unhealthy ones')
     .option('--limit <number>', 'at most this many', positiveNumber)
     .action(lazy(code, 'list'));
@@ -167,6 +184,7 @@ function addWaitingCommands(program: Command): void {
   ])
     .option('--concurrent <number>', 'the most that may run at once', positiveNumber)
     .option('--rate <starts/span>', 'the most that may start in any span')
+    .option('--source <name>', 'its owner, if it is new')
     .option('--replace', 'drop the bound that is not given')
     .action(lazy(code, 'setLimit'));
   remote(limit, 'rm <name>', 'delete a limit that no schedule names', ['cronce limit rm crm']).action(

@@ -1,16 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { lazy, positiveNumber, remote } from './define.ts';
-
-/** Separated by commas, or given again. */
-function several(text: string, earlier: string[] = []): string[] {
-  return [
-    ...earlier,
-    ...text
-      .split(',')
-      .map((item) => item.trim())
-      .filter(Boolean),
-  ];
-}
+import { lazy, positiveNumber, remote, several } from './define.ts';
 
 function places(text: string, earlier: number[] = []): number[] {
   if (!/^[-+]?\d+(, *[-+]?\d+)*$/.test(text))
@@ -64,6 +53,7 @@ export function addTimingCommands(program: Command): void {
     .option('--open <dates>', 'days to open, whatever else closes them', several)
     .option('--file <path>', 'an iCalendar file of days to close')
     .option('--through <date>', 'the last day that it covers')
+    .option('--source <name>', 'its owner, if it is new')
     .option('--replace', 'drop all that is not given')
     .action(lazy(code, 'setCalendar'));
   remote(calendar, 'rm <name>', 'delete a calendar that nothing names', ['cronce calendar rm desk']).action(

@@ -7,16 +7,18 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { STATUS_OF } from '../api/problem.ts';
 import { limitBody, readQuery } from '../api/request.ts';
 import type { Services } from '../api/services.ts';
-import { requireRole } from '../api/tokens.ts';
 import { LIMITS } from '../model/limits.ts';
 import { Refusal } from '../model/refusal.ts';
-import { permits } from '../model/token.ts';
+import { permits, requireRole } from '../model/access.ts';
 import { timezoneField } from '../scheduler/timing-fields.ts';
 import { addAssets } from './assets.ts';
 import { type Page, PAGES } from './routes.ts';
 import { ErrorPage, type Markup } from './parts/layout.tsx';
-import { addSignIn, baseOf, callerOf, readForm } from './session.tsx';
-import { type PageRequest, withQuery } from './page-request.ts';
+import { baseOf, pathOf } from './base.ts';
+import { type PageRequest, readForm, withQuery } from './page-request.ts';
+import { SessionEndedPage } from './sign-in/pages.tsx';
+import { addSignIn, SIGN_IN_PATHS } from './sign-in/routes.tsx';
+import { callerOf } from './sign-in/session.ts';
 
 const SELF = ["'self'"];
 const GUARDS = [
@@ -40,8 +42,7 @@ const GUARDS = [
 export function createDashboard(services: Services): Hono {
   const app = new Hono();
   // Path by path, so that nothing reaches the routes of an app that this is mounted in.
-  for (const path of new Set(['/sign-in', '/sign-out', ...PAGES.map(([, own]) => own)]))
-    app.use(path, ...GUARDS);
+  for (const path of new Set([...SIGN_IN_PATHS, ...PAGES.map(([, own]) => own)])) app.use(path, ...GUARDS);
   addAssets(app);
   addSignIn(app, services);
   for (const page of PAGES) app.on(page[0], page[1], (context) => serve(page, context, services));
@@ -55,7 +56,7 @@ export function createDashboard(services: Services): Hono {
       ? error.message || 'this form was not sent from the dashboard'
       : "something went wrong; the instance's log has the details";
     return context.html(
-      <ErrorPage base={baseOf(context)} status={status} message={message} />,
+      <ErrorPage base={baseOf(context, services)} status={status} message={message} />,
       status as ContentfulStatusCode,
     );
   });
@@ -67,17 +68,15 @@ async function serve(
   context: Context,
   services: Services,
 ): Promise<Response> {
-  const base = baseOf(context);
+  const base = baseOf(context, services);
   const goTo = (path: string): Response => context.redirect(base + path, 303);
   const caller = await callerOf(context, services);
-  if (!caller) {
-    const { pathname, search } = new URL(context.req.url);
-    return goTo(
-      withQuery('sign-in', { next: method === 'get' ? pathname.slice(base.length) + search : undefined }),
-    );
-  }
-  requireRole(caller, role);
   context.header('cache-control', 'no-store');
+  const form = method === 'post' ? await readForm(context) : {};
+  if (!caller && method === 'get') return goTo(withQuery('sign-in', { next: pathOf(context) }));
+  if (!caller)
+    return context.html(<SessionEndedPage base={base} action={pathOf(context)} form={form} />, 401);
+  requireRole(caller, role);
   const request: PageRequest = {
     ...services,
     context,
@@ -88,7 +87,7 @@ async function serve(
     now: services.control.store.clock.now(),
     param: context.req.param('param') ?? '',
     query: trimmed(readQuery(context)),
-    form: method === 'post' ? await readForm(context) : {},
+    form,
     may: (needed) => permits(caller.role, needed),
   };
   let page: Markup | Response;

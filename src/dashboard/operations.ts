@@ -1,4 +1,4 @@
-import { occurrencePath, type PageRequest } from './page-request.ts';
+import { occurrencePath, type PageRequest, schedulePath } from './page-request.ts';
 
 // What the pages' buttons do. Each ends on the page that shows the result.
 
@@ -10,33 +10,30 @@ export async function run({ control, param, form, caller, goTo }: PageRequest): 
     seen: form.seen || undefined,
   };
   // The key was made with the form, so a double click or a resent form is one run.
-  const { id } = await control.occurrences.run(param, asked, {
-    by: caller.name,
-    key: form.key || undefined,
-  });
+  const { id } = await control.occurrences.run(param, asked, caller, form.key || undefined);
   return goTo(occurrencePath(id));
 }
 
 export async function remove({ control, param, caller, goTo }: PageRequest): Promise<Response> {
-  await control.schedules.remove(param, caller.name);
-  return goTo('');
+  await control.schedules.remove(param, caller);
+  return goTo(schedulePath(param));
 }
 
 export async function cancel({ control, param, caller, goTo }: PageRequest): Promise<Response> {
-  return goTo(occurrencePath((await control.occurrences.cancel(param, caller.name)).id));
+  return goTo(occurrencePath((await control.occurrences.cancel(param, caller)).id));
 }
 
 export async function note({ control, param, form, caller, goTo }: PageRequest): Promise<Response> {
   const asked = { note: form.note?.trim(), seen: form.seen || null };
-  return goTo(occurrencePath((await control.occurrences.note(param, asked, caller.name)).id));
+  return goTo(occurrencePath((await control.occurrences.note(param, asked, caller)).id));
 }
 
 export async function ack({ control, param, form, caller, goTo }: PageRequest): Promise<Response> {
   const asked = { note: form.why?.trim() || undefined };
-  return goTo(occurrencePath((await control.occurrences.ack(param, asked, caller.name)).id));
+  return goTo(occurrencePath((await control.occurrences.ack(param, asked, caller)).id));
 }
 
 export async function rewind({ control, caller, goTo }: PageRequest): Promise<Response> {
-  await control.rewind({}, caller.name);
+  await control.rewind({}, caller);
   return goTo('');
 }

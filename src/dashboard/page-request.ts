@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import type { Services } from '../api/services.ts';
 import type { Refusal } from '../model/refusal.ts';
-import type { Caller, Role } from '../model/token.ts';
+import type { Caller, Role } from '../model/access.ts';
 
 /** One request of a signed-in person. */
 export interface PageRequest extends Services {
@@ -31,4 +31,14 @@ export function withQuery(path: string, query: Record<string, string | undefined
     Object.entries(query).filter((entry): entry is [string, string] => Boolean(entry[1])),
   ).toString();
   return `${path || './'}${text ? `?${text}` : ''}`;
+}
+
+export async function readForm(context: Context): Promise<Record<string, string>> {
+  // Browsers send a text area's line ends as CR LF.
+  return Object.fromEntries(
+    [...new URLSearchParams(await context.req.text())].map(([name, value]) => [
+      name,
+      value.replaceAll('\r\n', '\n'),
+    ]),
+  );
 }

@@ -1,6 +1,6 @@
-import type { Role } from '../model/token.ts';
+import type { Role } from '../model/access.ts';
 import { saveSchedule, scheduleForm } from './form/page.tsx';
-import { previewTiming } from './form/preview.tsx';
+import { previewAction, previewTiming } from './form/preview.tsx';
 import * as operations from './operations.ts';
 import type { PageRequest } from './page-request.ts';
 import { ackAll, ackPage } from './pages/ack.tsx';
@@ -14,10 +14,11 @@ import { pause, pausePage, resume } from './pages/pause.tsx';
 import { rerunPage } from './pages/rerun.tsx';
 import { rewindPage } from './pages/rewind.tsx';
 import { schedulePage } from './pages/schedule.tsx';
+import { createToken, revokeToken, tokensPage } from './pages/tokens.tsx';
 import { saveLimit, waitingPage } from './pages/waiting.tsx';
 import type { Markup } from './parts/layout.tsx';
 
-type Render = (request: PageRequest) => Promise<Markup | Response> | Markup;
+type Render = (request: PageRequest) => Promise<Markup | Response> | Markup | Response;
 
 /** A form that is refused is shown again by `renderRefused`, with the reason and with what was typed. */
 export type Page = [method: 'get' | 'post', path: string, role: Role, render: Render, renderRefused?: Render];
@@ -38,7 +39,7 @@ export const PAGES: Page[] = [
   ['get', '/schedules/:param/pause', 'operator', pausePage],
   ['post', '/schedules/:param/pause', 'operator', pause, pausePage],
   ['post', '/schedules/:param/resume', 'operator', resume, schedulePage],
-  ['post', '/schedules/:param/delete', 'admin', operations.remove, schedulePage],
+  ['post', '/schedules/:param/delete', 'editor', operations.remove, schedulePage],
   ['get', '/pause', 'operator', pausePage],
   ['post', '/pause', 'operator', pause, pausePage],
   ['post', '/resume', 'operator', resume, overviewPage],
@@ -51,14 +52,18 @@ export const PAGES: Page[] = [
   ['get', '/audit', 'viewer', auditPage],
   ['get', '/audit.csv', 'viewer', auditFile],
   ['get', '/waiting', 'viewer', waitingPage],
-  ['post', '/waiting', 'admin', saveLimit, waitingPage],
+  ['post', '/waiting', 'editor', saveLimit, waitingPage],
   ['get', '/calendars', 'viewer', calendarsPage],
-  ['post', '/calendars', 'admin', saveCalendar, calendarsPage],
+  ['post', '/calendars', 'editor', saveCalendar, calendarsPage],
+  ['get', '/tokens', 'admin', tokensPage],
+  ['post', '/tokens', 'admin', createToken, tokensPage],
+  ['post', '/tokens/:param/revoke', 'admin', revokeToken, tokensPage],
   ['get', '/rewind', 'admin', rewindPage],
   ['post', '/rewind', 'admin', operations.rewind, rewindPage],
-  ['get', '/new', 'admin', scheduleForm],
-  ['post', '/new', 'admin', saveSchedule],
-  ['get', '/schedules/:param/edit', 'admin', scheduleForm],
-  ['post', '/schedules/:param/edit', 'admin', saveSchedule],
-  ['get', '/preview', 'viewer', previewTiming],
+  ['get', '/new', 'editor', scheduleForm],
+  ['post', '/new', 'editor', saveSchedule],
+  ['get', '/schedules/:param/edit', 'editor', scheduleForm],
+  ['post', '/schedules/:param/edit', 'editor', saveSchedule],
+  ['post', '/preview', 'editor', previewTiming],
+  ['post', '/preview/action', 'editor', previewAction],
 ];

@@ -39,6 +39,8 @@ export interface AuditDetail {
   /** How many occurrences. */
   count?: number;
   role?: string;
+  /** An editor token's, in words. */
+  permissions?: string;
   note?: string;
 }
 
@@ -69,6 +71,7 @@ export function detailInWords(entry: AuditDetail): string {
       until: entry.until,
       'occurrences:': entry.count,
       role: entry.role,
+      with: entry.permissions,
     }).flatMap(([label, value]) => (value === undefined ? [] : `${label} ${value}`)),
     ...(note ? [`note: ${note}`] : []),
   ].join('; ');

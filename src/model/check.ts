@@ -36,7 +36,7 @@ export function examine<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
 ): { data?: z.output<Schema>; problems: Problem[] } {
-  const unsound = findUnsound(value, 0, { left: 2 * LIMITS.file });
+  const unsound = findUnsound(value, 0, { left: 2 * LIMITS.apply });
   if (unsound) return { problems: [unsound] };
   const result = schema.safeParse(value, { error: explain });
   return result.success

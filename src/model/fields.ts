@@ -1,3 +1,4 @@
+import { isDate } from 'node:util/types';
 import { z } from 'zod';
 import { DAY, formatDuration, parseDuration } from './duration.ts';
 import { LIMITS } from './limits.ts';
@@ -84,4 +85,10 @@ export function uniqueNames(items: { name: string }[], context: z.RefinementCtx)
       context.addIssue({ code: 'custom', path: [index, 'name'], message: `"${item.name}" is used twice` });
     seen.add(item.name);
   }
+}
+
+/** In the library, a field that takes an instant as text also takes a `Date`. */
+export function orDate(text: z.ZodString): z.ZodType<string, string | Date> {
+  const fromDate = (value: unknown): unknown => (isDate(value) ? (value.toJSON() ?? String(value)) : value);
+  return z.preprocess(fromDate, text) as z.ZodType<string, string | Date>;
 }

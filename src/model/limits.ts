@@ -14,10 +14,12 @@ export const LIMITS = {
   requestBody: MB,
   /** The body of a callback. */
   report: 256 * KB,
-  /** A schedule file, or the body of an apply. */
+  /** A schedule file. */
   file: 32 * MB,
+  /** The body of an apply. */
+  apply: 128 * MB,
   /** In one file or apply. */
-  schedules: 10_000,
+  schedules: 100_000,
   /** Uses of one YAML anchor. */
   aliases: 20_000,
   /** The occurrences that one catch-up looks at. */
@@ -27,4 +29,6 @@ export const LIMITS = {
   calendarDays: 10_000,
   page: 1000,
   preview: 1000,
+  /** For `cronce/testing`: a year of one a minute. */
+  listedOccurrences: 600_000,
 };

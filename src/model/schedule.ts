@@ -170,6 +170,8 @@ export interface Change<Action = unknown> {
   by: string;
   at: string;
   definition?: Definition<Action>;
+  /** The owner of that definition. */
+  source?: string;
   timing?: TimingChange;
   /** Of a pause that begins later. */
   from?: string;
@@ -213,6 +215,8 @@ export interface ScheduleStatus {
   lastSuccessAt: string | null;
   /** Only in the reply to a put that gave the schedule a new timing. */
   timing?: TimingChange;
+  /** The caller may not edit it, so parts of its action and alerts read `***`. */
+  masked?: true;
 }
 
 const STATUS_FIELDS = new Set<string>([
@@ -229,6 +233,7 @@ const STATUS_FIELDS = new Set<string>([
   'lastOccurrence',
   'lastSuccessAt',
   'timing',
+  'masked',
   'calendarVersions',
 ] satisfies (keyof ScheduleStatus | keyof Definition)[]);
 

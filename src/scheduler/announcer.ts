@@ -4,18 +4,21 @@ import { formatDuration } from '../model/duration.ts';
 import type { Occurrence } from '../model/occurrence.ts';
 import { messageOf } from '../model/refusal.ts';
 import { durationOf } from '../model/words.ts';
+import type { Tracing } from './tracing.ts';
 
 export interface SchedulerEvents {
   /** Each outcome that this process decided, whether or not the action ran here. */
   finished: [Occurrence];
 }
 
-/** The way out for outcomes: one log line and one event each. */
+/** The way out for outcomes: one log line, one event and one span each. */
 export class Announcer extends EventEmitter<SchedulerEvents> {
   readonly #log: Logger;
+  readonly #tracing: Tracing | undefined;
 
-  constructor(log: Logger) {
+  constructor(log: Logger, tracing?: Tracing) {
     super();
+    this.#tracing = tracing;
     this.#log = log;
   }
 
@@ -28,6 +31,7 @@ export class Announcer extends EventEmitter<SchedulerEvents> {
     } else {
       this.#log.info({ id, outcome, took: formatDuration(durationOf(occurrence)!) }, `${id} ${outcome}`);
     }
+    this.#tracing?.end(occurrence);
     try {
       this.emit('finished', occurrence);
     } catch (error) {

@@ -15,6 +15,7 @@ import type { Context } from './context.ts';
 import { Instance } from './instance.ts';
 import { defaultMaxRecords } from './upkeep/retention.ts';
 import type { Settings } from './options.ts';
+import { Tracing } from './tracing.ts';
 
 export interface EngineOptions extends Settings, ActionSettings {
   /** False in a process that only registers and reads. */
@@ -38,17 +39,18 @@ export class Engine {
 
   private constructor(
     options: EngineOptions,
-    { store, server }: { store: Store; server: ServerInfo },
+    { store, server, tracing }: { store: Store; server: ServerInfo; tracing: Tracing | undefined },
     privateRedis?: PrivateRedis,
   ) {
     const { log, pools, concurrency, maxRecords = defaultMaxRecords(server.maxMemory) } = options;
-    const announcer = new Announcer(log);
+    const announcer = new Announcer(log, tracing);
     const id = randomBytes(6).toString('hex');
     const context = {
       id,
       store,
       log,
       announcer,
+      tracing,
       errors: new ErrorLog(log),
       lease: parseDuration(options.lease),
     };
@@ -74,6 +76,7 @@ export class Engine {
       log.warn((progress = news));
       options.onMigration?.(news);
     };
+    const tracing = await Tracing.load();
     const privateRedis = redis === undefined ? await PrivateRedis.start(dataDir!, log) : undefined;
     try {
       const address = parseRedisUrl(redis ?? privateRedis!.socket);
@@ -86,7 +89,7 @@ export class Engine {
         onAudit: (audit) => log.info({ audit }, `${audit.by} ${audit.type} ${audit.subject}`),
         saveCopy: privateRedis && ((format): Promise<void> => privateRedis.saveCopy(`format-${format}`)),
       });
-      return new Engine(options, opened, privateRedis);
+      return new Engine(options, { ...opened, tracing }, privateRedis);
     } catch (error) {
       await privateRedis?.stop();
       throw error;

@@ -22,6 +22,7 @@ export const settingsSchema = z.strictObject({
   drain: drainField.default('30s'),
   replicas: z.int().min(0).optional(),
   maxRecords: z.int().min(1).optional(),
+  logOutput: z.boolean().optional(),
   secretsDir: z.string().min(1).optional(),
   denyAddresses: z.array(parsedText((range) => new DenyList([range]))).optional(),
 });

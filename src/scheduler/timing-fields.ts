@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isBuiltIn, ROLLS } from '../model/calendar.ts';
 import { DAY, SECOND } from '../model/duration.ts';
-import { attempt, namesField, parsedText, word } from '../model/fields.ts';
+import { attempt, namesField, orDate, parsedText, word } from '../model/fields.ts';
 import { toIso } from '../model/iso.ts';
 import { Refusal } from '../model/refusal.ts';
 import { FIELD_DEFAULTS, listOf, type TimingFields, TIMINGS } from '../model/schedule.ts';
@@ -13,7 +13,7 @@ import { zoneNamed } from '../timing/zone.ts';
 
 export const cronField = parsedText(readCron);
 export const timezoneField = parsedText(zoneNamed);
-export const instantField = parsedText((text) => parseInstant(text, 'UTC'));
+export const instantField = orDate(parsedText((text) => parseInstant(text, 'UTC')));
 
 const intervalField = parsedText((text) => {
   const { length } = parseInterval(text);

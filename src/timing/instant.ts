@@ -1,4 +1,4 @@
-import { DAY, MINUTE } from '../model/duration.ts';
+import { DAY, isDuration, MINUTE, parseDuration } from '../model/duration.ts';
 import { toIso } from '../model/iso.ts';
 import { Refusal } from '../model/refusal.ts';
 import { zoneNamed } from './zone.ts';
@@ -23,6 +23,11 @@ export function parseInstant(text: string, timezone: string, edge: 'start' | 'en
   if (instant < 0 || instant > LAST_INSTANT)
     throw new Refusal('invalid', `"${text}" must be in the years 1970-2199`);
   return instant;
+}
+
+/** Reads an instant, or a duration that is counted from `start`. */
+export function instantAfter(start: number, text: string, timezone: string): number {
+  return isDuration(text) ? start + parseDuration(text) : parseInstant(text, timezone);
 }
 
 function read(text: string, timezone: string, edge: 'start' | 'end'): number {

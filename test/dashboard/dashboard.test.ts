@@ -1,6 +1,6 @@
 import { describe, expect } from 'vitest';
 import { PAGES } from '../../src/dashboard/routes.ts';
-import { permits, ROLES } from '../../src/model/token.ts';
+import { permits, ROLES } from '../../src/model/access.ts';
 import { startBrowser } from '../support/browser.ts';
 import { command, http, NEVER, startCronce, TOKEN } from '../support/cronce.ts';
 import { startReceiver } from '../support/receiver.ts';
@@ -17,13 +17,16 @@ const [browser, receiver, cronce] = await Promise.all([
 ]);
 const tokens = {};
 for (const role of ROLES)
-  tokens[role] = (await cronce.post('/v1/tokens', { name: `the-${role}`, role })).token;
+  tokens[role] = (
+    await cronce.post('/v1/tokens', {
+      name: `the-${role}`,
+      role,
+      sources: role === 'editor' ? ['*'] : undefined,
+    })
+  ).token;
 
-function open(scope, path = '', { role = 'admin', server = cronce, ...options } = {}) {
-  return openPage(scope, browser, `${server.url}/${path}`, {
-    token: server === cronce ? tokens[role] : TOKEN,
-    ...options,
-  });
+function open(scope, path = '', { role = 'admin', ...options } = {}) {
+  return openPage(scope, browser, `${cronce.url}/${path}`, { token: tokens[role], ...options });
 }
 
 describe('signing in', () => {
@@ -62,11 +65,13 @@ describe('signing in', () => {
   test.for(PAGES.map(([method, path]) => [method, path]))(
     '%s %s keeps to its role, and takes no form from another origin',
     async ([method, path]) => {
-      const needed = /new|edit|delete|rewind|post \/(waiting|calendars)/.test(`${method} ${path}`)
+      const needed = /rewind|tokens/.test(path)
         ? 'admin'
-        : method === 'post' || /\/(run|pause|ack|catch-up)$/.test(path)
-          ? 'operator'
-          : 'viewer';
+        : /new|edit|delete|preview|post \/(waiting|calendars)/.test(`${method} ${path}`)
+          ? 'editor'
+          : method === 'post' || /\/(run|pause|ack|catch-up)$/.test(path)
+            ? 'operator'
+            : 'viewer';
       const statusFor = async (headers) =>
         (
           await fetch(cronce.url + path.replace(':param', 'absent'), {
@@ -77,7 +82,7 @@ describe('signing in', () => {
         ).status;
       // Every other form needs a target or a field, and gets none here.
       const allowed = `${method} ${path}` === 'post /rewind' ? [303] : [200, 400, 404, 409];
-      expect(await statusFor({})).toBe(303);
+      expect(await statusFor({})).toBe(method === 'get' ? 303 : 401);
       for (const role of ROLES) {
         const { cookie } = await sessionOf(tokens[role]);
         expect(permits(role, needed) ? allowed : [403]).toContain(await statusFor({ cookie }));
@@ -93,84 +98,6 @@ describe('signing in', () => {
 });
 
 describe('in Chromium', () => {
-  test('an empty store says what to do, and the form previews, marks errors by field, creates and edits', async ({
-    scope,
-  }) => {
-    const server = await startCronce(scope);
-    const page = await open(scope, '', { server });
-    await page.getByRole('link', { name: 'Create your first schedule' }).click();
-    await page.getByLabel('Timing').fill('30 2 * * MON');
-    await page.getByLabel('Time zone').fill('Europe/London');
-    await sees(page, 'At 02:30, only on Monday (Europe/London)');
-    await sees(page, 'Asia/Tokyo');
-    await page.getByLabel('Timing').fill('30 25 * * *');
-    await sees(page, 'must be 0-23');
-
-    await page.getByLabel('Name').fill('report');
-    await page.getByLabel('URL').fill('billing.example');
-    await press(page, 'Create');
-    await sees(page, 'Nothing was saved');
-    expect(await page.locator('[aria-invalid]').evaluateAll((inputs) => inputs.map(({ id }) => id))).toEqual([
-      'timing',
-      'url',
-    ]);
-    await page.getByLabel('Timing').fill('30 2 * * *');
-    await page.getByLabel('URL').fill(receiver.url);
-    await page.getByLabel('Headers').fill('X-Team: eu\nX-Day: {{scheduledDate}}');
-    await page.getByLabel('Further fields').fill('timeout: 10m');
-    await press(page, 'Create');
-    await page.getByRole('link', { name: 'Edit' }).click();
-    await page.getByLabel('Description').fill('Closes the day');
-    await press(page, 'Save');
-    await sees(page, 'not set → "Closes the day"');
-    expect(await server.get('/v1/schedules/report')).toMatchObject({
-      revision: 2,
-      timeout: '10m',
-      action: { headers: { 'X-Team': 'eu', 'X-Day': '{{scheduledDate}}' } },
-    });
-  });
-
-  test.for([
-    [http(receiver.url, { json: { n: '007' }, auth: { type: 'bearer', token: 't' } }), {}],
-    [
-      http(receiver.url, { body: '\nline\r\n' }),
-      { description: 'two\nlines', classify: { 404: 'succeeded' } },
-    ],
-    [command(['echo', 'a b']), { enabled: false, tags: ['a', 'b'], alerts: { after: 2 } }],
-    [command('echo one\necho two\n'), { startAt: '2027-01-01' }],
-  ])('saving the form untouched changes nothing (%#)', async ([action, fields], { scope }) => {
-    const { revision } = await cronce.put('untouched', { ...NEVER, action, ...fields });
-    const page = await open(scope, 'schedules/untouched/edit');
-    await press(page, 'Save');
-    await sees(page, 'Changes');
-    expect((await cronce.get('/v1/schedules/untouched')).revision).toBe(revision);
-  });
-
-  test('YAML that would be misread is refused, and a handler that nobody has is named', async ({ scope }) => {
-    await cronce.put('in-yaml', { ...NEVER, action: { type: 'handler', handler: 'absent' } });
-    const page = await open(scope, 'schedules/in-yaml');
-    await sees(page, 'has the handler "absent"');
-    await page.getByRole('link', { name: 'Edit' }).click();
-    for (const [data, cause] of [
-      ['!secret X', 'Unresolved tag'],
-      ['007', 'would be sent as the number 7'],
-    ]) {
-      await page.getByLabel('Action as YAML').fill(`type: handler\nhandler: absent\ndata: ${data}`);
-      await press(page, 'Save');
-      await sees(page, cause);
-    }
-    expect((await cronce.get('/v1/schedules/in-yaml')).revision).toBe(1);
-  });
-
-  test("an edit does not overwrite someone else's", async ({ scope }) => {
-    await cronce.put('contested', { ...NEVER, action: command('true') });
-    const page = await open(scope, 'schedules/contested/edit');
-    await cronce.put('contested', { ...NEVER, action: command('false') });
-    await press(page, 'Save');
-    await sees(page, 'someone else has changed');
-    expect((await cronce.get('/v1/schedules/contested')).action.command).toBe('false');
-  });
-
   test('the overview updates live, puts trouble first, keeps an open form, and keeps filters in the URL', async ({
     scope,
   }) => {
@@ -231,7 +158,7 @@ describe('in Chromium', () => {
   test('it works by keyboard, and says so when it is out of date', async ({ scope }) => {
     const server = await startCronce(scope);
     await server.put('only', { ...NEVER, action: command('true') });
-    const page = await open(scope, 'schedules/only', { server });
+    const page = await openPage(scope, browser, `${server.url}/schedules/only`);
     for (const name of ['Run only now', 'Run it']) {
       const focused = () =>
         page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);

@@ -1,6 +1,6 @@
 import { describe, expect } from 'vitest';
 import { ROUTES } from '../../src/api/routes/index.ts';
-import { permits, ROLES } from '../../src/model/token.ts';
+import { permits, ROLES } from '../../src/model/access.ts';
 import { command, http, NEVER, startCronce } from '../support/cronce.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startRedis } from '../support/redis.ts';
@@ -14,7 +14,7 @@ const idle = { ...NEVER, action: http(receiver.url) };
 const bearer = {};
 for (const role of ROLES) {
   bearer[role] = {
-    authorization: `Bearer ${(await cronce.post('/v1/tokens', { name: `a-${role}`, role })).token}`,
+    authorization: `Bearer ${(await cronce.post('/v1/tokens', { name: `a-${role}`, role, sources: role === 'editor' ? ['api'] : undefined })).token}`,
   };
 }
 const names = (items) => items.map(({ name, schedule }) => name ?? schedule);
@@ -25,7 +25,13 @@ describe('tokens and roles', () => {
   test.for(ROUTES)('$method $path', async ({ method, path }) => {
     const viewable =
       (method === 'get' && !/tokens|secret/.test(path)) || /(sign-in-links|preview)$/.test(path);
-    const needed = viewable ? 'viewer' : OPERATIONS.test(path) ? 'operator' : 'admin';
+    const needed = viewable
+      ? 'viewer'
+      : OPERATIONS.test(path)
+        ? 'operator'
+        : /tokens|secret|rewind/.test(path)
+          ? 'admin'
+          : 'editor';
     const statusFor = async (headers) =>
       (await cronce.request(method.toUpperCase(), path.replace(/\{\w+\}/, 'absent'), undefined, headers))
         .status;
@@ -129,7 +135,7 @@ describe('schedules', () => {
     ['PUT', '/v1/schedules/a%20b', idle, 400],
     ['PUT', '/v1/schedules/x', `{"action":${'['.repeat(100_000)}${']'.repeat(100_000)}}`, 400],
     ['PUT', '/v1/schedules/x', { ...idle, description: 'x'.repeat(2_000_000) }, 413],
-    ['POST', '/v1/apply', { schedules: Array.from({ length: 10_001 }, () => ({})) }, 400],
+    ['POST', '/v1/apply', { schedules: Array.from({ length: 100_001 }, () => ({})) }, 400],
     ['GET', '/v1/schedules/%ED%A0%BD', undefined, 404],
     ['GET', '/v1/occurrences/x@20271345T000000Z', undefined, 404],
     ['GET', '/v1/occurrences?limit=1001', undefined, 400],

@@ -32,6 +32,33 @@ await scheduler.put({ ...timing, action: { type: 'handler', handler: 'bill', dat
 await scheduler.put({ ...timing, retries: 3, action: { type: 'http', url: '' } });
 `;
 
+const REQUIRED = `
+import { ActionError, createScheduler } from 'cronce';
+import { callHandler, listOccurrences } from 'cronce/testing';
+const handlers = { bill: () => Promise.reject(new ActionError('no card', { class: 'permanent' })) };
+const schedule = { name: 'a', cron: '@monthly', action: { type: 'handler', handler: 'bill' } } as const;
+async function main() {
+  const year = listOccurrences(schedule, { since: '2027-01-01', until: new Date('2027-12-31') });
+  const { failure } = await callHandler(schedule, { handlers, scheduledFor: year[0].scheduledFor });
+  const scheduler = await createScheduler({ dataDir: 'required', handlers });
+  const { status } = await scheduler.api({ token: 't' }).request('/assets/live.js');
+  console.log(year.length, failure?.class, (await scheduler.put(schedule)).name, status);
+  await scheduler.close();
+}
+void main();
+`;
+
+test(
+  'publint and are-the-types-wrong find nothing wrong with the package',
+  { timeout: 300_000 },
+  async ({ scope }) => {
+    const tarball = await SOURCES.tarball(scope.folder());
+    const lint = (...args) => run(ROOT, 'npx', ...args, tarball).catch((error) => `failed: ${error.stdout}`);
+    expect(await lint('publint', '--strict', 'run')).not.toMatch(/^failed|Warnings|Errors/);
+    expect(await lint('attw', '--no-definitely-typed')).toContain('No problems found');
+  },
+);
+
 /** Each gives what to install. The repository is a copy, so that the working tree is what is tested. */
 const SOURCES = {
   async tarball(folder) {
@@ -94,6 +121,21 @@ test.for(Object.keys(SOURCES))(
       ...types,
       'typed.ts',
     );
+
+    // With the flag, Node loads the CommonJS build, as Jest does.
+    writeFileSync(join(app, 'required.cts'), REQUIRED);
+    await run(
+      app,
+      `${ROOT}node_modules/.bin/tsc`,
+      '--strict',
+      '--skipLibCheck',
+      '--module',
+      'node16',
+      ...types,
+      'required.cts',
+    );
+    for (const flags of [[], ['--no-experimental-require-module']])
+      expect(await run(app, process.execPath, ...flags, 'required.cjs')).toBe('12 permanent a 200\n');
 
     // Neither would end if importing or closing left a handle open.
     const listeners = `const before = process.eventNames().length; await import('cronce'); console.log(process.eventNames().length - before)`;

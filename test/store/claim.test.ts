@@ -1,3 +1,4 @@
+import { ROOT } from '../../src/model/access.ts';
 import { describe, expect } from 'vitest';
 import { Control } from '../../src/scheduler/control/control.ts';
 import { manualTicket, scheduledTicket } from '../../src/scheduler/firing/ticket.ts';
@@ -18,7 +19,7 @@ async function open(scope, names = ['a'], fields = {}, redis) {
   const store = await startStore(scope, redis);
   const control = new Control(store, undefined, undefined);
   const define = (name, more) =>
-    control.schedules.put({ name, every: '1h', action: command('true'), ...fields, ...more }, { by: 'test' });
+    control.schedules.put({ name, every: '1h', action: command('true'), ...fields, ...more }, ROOT);
   for (const name of names) await define(name);
   await renewLease(store, { id: 'one' }, 60_000);
   const load = async (name) => (await loadSchedules(store, [name])).entries[0];
@@ -37,7 +38,7 @@ async function open(scope, names = ['a'], fields = {}, redis) {
       ...changes,
     }),
     async manual() {
-      const { id } = await control.occurrences.run('a', {}, { by: 'test' });
+      const { id } = await control.occurrences.run('a', {}, ROOT);
       return manualTicket(await load('a'), await findRecord(store, id), 'default', moment()).request;
     },
     async claim(...requests) {
@@ -112,7 +113,7 @@ describe.concurrent("a claim's rules", () => {
 
   test('noVerdict: a pause is recorded, and holds nothing', async ({ scope }) => {
     const { control, scheduled, claim, state, records } = await open(scope);
-    await control.schedules.pause('a', {}, 'test');
+    await control.schedules.pause('a', {}, ROOT);
     expect([await claim(await scheduled()), await claim(await scheduled())]).toEqual(['r', 'r']);
     expect(await records()).toMatchObject([{ outcome: 'skipped', count: 2 }]);
     expect(await state()).toMatchObject({ open: 0 });
@@ -153,7 +154,7 @@ test('a stretch is listed once, although Redis aborted a script that was to leng
 }) => {
   const redis = await startRedis(scope);
   const { control, scheduled, claim, state, records } = await open(scope, ['a'], {}, redis);
-  await control.schedules.pause('a', {}, 'test');
+  await control.schedules.pause('a', {}, ROOT);
   const start = await scheduled();
   const over = (from, through) => ({
     ...start,

@@ -1,3 +1,4 @@
+import { ROOT } from '../../src/model/access.ts';
 import { randomUUID } from 'node:crypto';
 import fc from 'fast-check';
 import { expect } from 'vitest';
@@ -42,8 +43,8 @@ test('whatever the order of claims, repeats, settlements, deaths and cancels, an
   await fc.assert(
     fc.asyncProperty(moves, async (sequence) => {
       const name = randomUUID();
-      await control.schedules.put({ name, ...NEVER, action: command('true') }, { by: 'test' });
-      const { id } = await control.occurrences.run(name, {}, { by: 'test' });
+      await control.schedules.put({ name, ...NEVER, action: command('true') }, ROOT);
+      const { id } = await control.occurrences.run(name, {}, ROOT);
       const { now, entries } = await loadSchedules(store, [name]);
       const { request } = manualTicket(entries[0], await findRecord(store, id), 'default', { now });
       const claims = [0, 1].map(() => ({

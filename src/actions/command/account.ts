@@ -16,6 +16,8 @@ const SETPRIV = 'setpriv from util-linux (on Alpine: apk add setpriv)';
 
 /** A command never runs as anyone but the user that it names. `path` is the instance's own, never the action's. */
 export async function accountOf(user: string, path: string): Promise<Account> {
+  // A container may run under a number that has no name.
+  if (user === String(process.getuid?.())) return { prefix: [], env: {} };
   const current = userInfo();
   if (user === current.username) return { prefix: [], env: variables(user, current.homedir) };
   if (current.uid !== 0)

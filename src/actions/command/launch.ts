@@ -33,7 +33,7 @@ export function hostOf(env: NodeJS.ProcessEnv): Host {
 /** Works out how to start a command. What is missing is found here, where it provably has not started. */
 export async function prepareLaunch(
   action: CommandAction,
-  { identity, fill }: Run,
+  { identity, fill, options }: Run,
   { inherited, path: ownPath, bash }: Host,
 ): Promise<Launch> {
   if (!bash) throw misconfigured('commands need bash, which is not on this host');
@@ -41,6 +41,7 @@ export async function prepareLaunch(
   const env: NodeJS.ProcessEnv = {
     ...inherited,
     ...account?.env,
+    ...asVariables(options.trace?.headers),
     ...fill.json(action.env),
     CRONCE_OCCURRENCE_ID: identity.key,
     CRONCE_SCHEDULE: identity.schedule,
@@ -60,6 +61,13 @@ export async function prepareLaunch(
     bash,
     stdin: action.stdin && fill.text(action.stdin),
   };
+}
+
+/** `traceparent` becomes `TRACEPARENT`. */
+function asVariables(headers: Record<string, string> = {}): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(headers).map(([name, value]) => [name.toUpperCase().replaceAll('-', '_'), value]),
+  );
 }
 
 function argvOf({ command, shell }: CommandAction, fill: Filler, bash: string): string[] {

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
+import type { Logger } from 'pino';
 import { SECOND } from '../../model/duration.ts';
 import type { Ending } from '../../model/occurrence.ts';
 import { within } from '../../process/deadline.ts';
@@ -9,6 +10,7 @@ import type { Run } from '../run.ts';
 import { stopped } from '../stop.ts';
 import { exitEnding, spawnError } from './exit.ts';
 import { type Host, hostOf, type Launch, prepareLaunch } from './launch.ts';
+import { OutputLog } from './output-log.ts';
 import type { CommandAction } from './schema.ts';
 
 /** Between TERM and KILL. */
@@ -18,8 +20,11 @@ const OUTPUT_GRACE = 100;
 
 export class CommandRunner implements Runner<CommandAction> {
   readonly #host: Host;
+  /** Set if output is copied to the log. */
+  readonly #log: Logger | undefined;
 
-  constructor({ env }: ActionSettings) {
+  constructor({ env, log, logOutput }: ActionSettings) {
+    this.#log = logOutput ? log : undefined;
     this.#host = hostOf(env);
   }
 
@@ -28,7 +33,11 @@ export class CommandRunner implements Runner<CommandAction> {
     if (run.stop.cause) return stopped(run.stop.cause, 'none', 'the command did not start');
     const command = await start(launch);
     const output = command.output as Socket;
-    const capture = (chunk: Buffer): void => run.output.write(chunk);
+    const copy = this.#log && new OutputLog(this.#log, run);
+    const capture = (chunk: Buffer): void => {
+      run.output.write(chunk);
+      copy?.write(chunk);
+    };
     const closed = new Promise((resolve) => output.on('data', capture).on('close', resolve));
     const exited = once(command.child, 'exit') as Promise<[number | null, string | null]>;
 
@@ -43,6 +52,7 @@ export class CommandRunner implements Runner<CommandAction> {
     await within(OUTPUT_GRACE, closed);
     // Still drained, so that a child left in the background does not block or get SIGPIPE.
     output.off('data', capture).resume().unref();
+    copy?.close();
     return cause ? stopped(cause, 'possible', 'the command did not finish') : exitEnding(exitCode, signal);
   }
 }

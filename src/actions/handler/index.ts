@@ -23,7 +23,9 @@ export const handler = defineKind({
       run(action, run): Promise<Ending> {
         if (!Object.hasOwn(handlers, action.handler))
           throw misconfigured(`this instance has no handler named "${action.handler}"`);
-        return call(handlers[action.handler] as Handler, new Context(action.data, run, log), run);
+        const start = (): Promise<Ending> =>
+          call(handlers[action.handler] as Handler, new Context(action.data, run, log), run);
+        return run.options.trace?.within(start) ?? start();
       },
     }),
 });

@@ -24,6 +24,7 @@ export function buildRequest(
   headers['idempotency-key'] = identity.key;
   headers['cronce-schedule'] = identity.schedule;
   headers['cronce-scheduled-for'] = toIso(identity.scheduledFor);
+  Object.assign(headers, options.trace?.headers);
   if (options.callbackToken) {
     const unreachable = whyNoCallback(url.href, publicUrl);
     if (unreachable) throw misconfigured(unreachable);

@@ -104,6 +104,7 @@ function messageFor({ subject, data = '' }: NatsAction, { identity, fill, option
   identifying.set('Nats-Msg-Id', identity.key);
   identifying.set('Cronce-Schedule', identity.schedule);
   identifying.set('Cronce-Scheduled-For', toIso(identity.scheduledFor));
+  for (const [name, value] of Object.entries(options.trace?.headers ?? {})) identifying.set(name, value);
   return {
     // A value stays one word of the subject.
     subject: fill.text(subject, (value) => value.replace(/[\s.*>]/g, '_')),

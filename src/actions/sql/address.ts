@@ -18,6 +18,14 @@ const EITHER_WAY = new Map([
   ['allow', ['disable', 'no-verify']],
 ]);
 
+const PLAIN_OPTIONS = new Set([
+  'sslmode',
+  'target_session_attrs',
+  'application_name',
+  'options',
+  'connect_timeout',
+]);
+
 // URL cannot parse a list of hosts.
 const URL_PARTS = /^(postgres(?:ql)?:\/\/(?:[^/?#]*@)?)([^/?#]*)([^?#]*)(?:\?([^#]*))?/i;
 
@@ -51,6 +59,17 @@ export function parseSqlUrl(url: string): SqlAddress {
     hosts.map((host) => ({ kind, urls: ways.map((way) => host + way) })),
   );
   return { server, candidates };
+}
+
+/** With any other URL, pg may take PGPASSWORD, a key file or a trusting local socket from the instance's host. */
+export function isSelfContained(url: string): boolean {
+  const [, start = '', server = '', , query] = URL_PARTS.exec(url) ?? [];
+  const options = [...new URLSearchParams(query).keys()];
+  return (
+    /\/\/[^:@]+:[^@]+@$/.test(start) &&
+    server.split(',').every((host) => /^[\w[][\w.:[\]-]*$/.test(host)) &&
+    options.every((option) => PLAIN_OPTIONS.has(option))
+  );
 }
 
 /** The options for each host of `host=a,b&port=1,2`. A single port serves them all. */

@@ -1,4 +1,6 @@
 import { defineKind } from '../kind.ts';
+import { isWholeSecret } from '../placeholders.ts';
+import { isSelfContained } from './address.ts';
 import { sqlSchema } from './schema.ts';
 
 export const sql = defineKind({
@@ -7,5 +9,9 @@ export const sql = defineKind({
   target: ({ connection }) => connection,
   // Each running one takes a connection. The others are better left unclaimed than kept waiting for one.
   mostPerTarget: 20,
+  hostAccess: ({ connection }) =>
+    isWholeSecret(connection) || isSelfContained(connection)
+      ? undefined
+      : 'a database URL that has no password, or names a socket or a file; give the whole URL as one secret',
   open: async () => new (await import('./runner.ts')).SqlRunner(),
 });

@@ -72,6 +72,7 @@ export const auditEntry = z
     catchUp: z.string().optional(),
     count: z.int().optional(),
     role: z.string().optional(),
+    permissions: z.string().optional(),
     note: z.string().optional(),
   })
   .meta({ id: 'AuditEntry' }) satisfies z.ZodType<AuditEntry>;

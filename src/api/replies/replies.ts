@@ -163,6 +163,7 @@ const scheduleStatus = z.object({
   lastOccurrence: z.union([occurrence, z.null()]),
   lastSuccessAt: instant.nullable(),
   timing: timingChange.optional(),
+  masked: z.literal(true).optional().describe('The caller may not edit it, so parts of it read ***'),
 }) satisfies z.ZodType<ScheduleStatus>;
 
 const definition = scheduleFields.extend({ calendarVersions: z.record(z.string(), z.string()).optional() });
@@ -175,6 +176,7 @@ export const change = z.strictObject({
   by: z.string(),
   at: instant,
   definition: definition.optional(),
+  source: z.string().optional(),
   timing: timingChange.optional(),
   tag: z.string().optional(),
   from: instant.optional(),

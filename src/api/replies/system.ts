@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { CLASSES, EFFECTS } from '../../model/failure.ts';
 import { OUTCOMES } from '../../model/occurrence.ts';
 import { HEALTHS } from '../../model/schedule.ts';
-import { ROLES, type Token } from '../../model/token.ts';
+import { ROLES, type Token } from '../../model/access.ts';
 import type { Status } from '../../scheduler/control/status.ts';
 import { instant, names } from './replies.ts';
 
@@ -69,4 +69,11 @@ export const token = z.strictObject({
   role: z.enum(ROLES),
   createdAt: instant,
   createdBy: z.string(),
+  sources: names.optional(),
+  pools: names.optional(),
+  secrets: names.optional(),
+  shared: names.optional(),
+  commands: z.boolean().optional(),
+  expiresAt: instant.optional(),
+  lastUsedAt: instant.optional(),
 }) satisfies z.ZodType<Token>;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { calendarFields } from '../../model/calendar-schema.ts';
-import { pageQuery, previewQuery, previewRequest } from '../../scheduler/control/requests.ts';
+import { pageQuery, previewQuery, previewRequest, sourceOption } from '../../scheduler/control/requests.ts';
 import type { Preview } from '../../timing/preview.ts';
 import * as reply from '../replies/replies.ts';
 import type { Route } from '../route.ts';
@@ -73,12 +73,12 @@ export const calendarRoutes: Route[] = [
   {
     method: 'put',
     path: '/v1/calendars/{name}',
-    role: 'admin',
+    role: 'editor',
     summary: 'Define or replace a calendar, which retimes its schedules',
-    body: calendarFields,
+    body: calendarFields.extend(sourceOption.shape),
     replies: { 200: calendar, 201: calendar },
     async handle({ control, context, param, body, caller }): Promise<object> {
-      const put = await control.calendars.put(param, body, caller.name);
+      const put = await control.calendars.put(param, body, caller);
       if (put.created) context.status(201);
       return put.calendar;
     },
@@ -86,9 +86,9 @@ export const calendarRoutes: Route[] = [
   {
     method: 'delete',
     path: '/v1/calendars/{name}',
-    role: 'admin',
+    role: 'editor',
     summary: 'Delete a calendar that nothing names',
     replies: { 204: null },
-    handle: ({ control, param, caller }) => control.calendars.remove(param, caller.name),
+    handle: ({ control, param, caller }) => control.calendars.remove(param, caller),
   },
 ];

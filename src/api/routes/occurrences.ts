@@ -12,10 +12,7 @@ export const occurrenceRoutes: Route[] = [
     headers: { 'Idempotency-Key': 'Requests with one key are one run' },
     replies: { 202: reply.occurrence },
     handle: ({ control, context, param, body, caller }) =>
-      control.occurrences.run(param, body, {
-        by: caller.name,
-        key: context.req.header('idempotency-key') || undefined,
-      }),
+      control.occurrences.run(param, body, caller, context.req.header('idempotency-key') || undefined),
   },
   {
     method: 'get',
@@ -48,7 +45,7 @@ export const occurrenceRoutes: Route[] = [
     role: 'operator',
     summary: 'Stop an occurrence, wherever it runs',
     replies: { 202: reply.occurrence },
-    handle: ({ control, param, caller }) => control.occurrences.cancel(param, caller.name),
+    handle: ({ control, param, caller }) => control.occurrences.cancel(param, caller),
   },
   {
     method: 'post',
@@ -57,6 +54,6 @@ export const occurrenceRoutes: Route[] = [
     summary: "Set an occurrence's note",
     body: noteRequest,
     replies: { 200: reply.occurrence },
-    handle: ({ control, param, body, caller }) => control.occurrences.note(param, body, caller.name),
+    handle: ({ control, param, body, caller }) => control.occurrences.note(param, body, caller),
   },
 ];

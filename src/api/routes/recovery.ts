@@ -34,7 +34,7 @@ export const recoveryRoutes: Route[] = [
     summary: 'Resolve one occurrence without running it',
     body: ackRequest,
     replies: { 200: reply.occurrence },
-    handle: ({ control, param, body, caller }) => control.occurrences.ack(param, body, caller.name),
+    handle: ({ control, param, body, caller }) => control.occurrences.ack(param, body, caller),
   },
   {
     method: 'post',
@@ -43,7 +43,7 @@ export const recoveryRoutes: Route[] = [
     summary: 'Resolve all the occurrences that match, without running them',
     body: ackAllRequest,
     replies: { 200: z.strictObject({ count: z.int(), seen: reply.instant }) },
-    handle: ({ control, body, caller }) => control.occurrences.ackAll(body, caller.name),
+    handle: ({ control, body, caller }) => control.occurrences.ackAll(body, caller),
   },
   {
     method: 'post',
@@ -52,7 +52,7 @@ export const recoveryRoutes: Route[] = [
     summary: 'Run each unresolved occurrence that provably had no effect',
     body: catchUpRequest,
     replies: { 200: recovery.plan },
-    handle: ({ control, body, caller }) => control.catchUps.start(body, caller.name),
+    handle: ({ control, body, caller }) => control.catchUps.start(body, caller),
   },
   {
     method: 'get',
@@ -77,7 +77,7 @@ export const recoveryRoutes: Route[] = [
     role: 'operator',
     summary: 'Stop a catch-up; runs that have started are left to finish',
     replies: { 200: recovery.catchUp },
-    handle: ({ control, param, caller }) => control.catchUps.stop(param, caller.name),
+    handle: ({ control, param, caller }) => control.catchUps.stop(param, caller),
   },
   {
     method: 'get',

@@ -1,21 +1,22 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
+import { mayEdit, sourceFor } from '../../model/access.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { refuseFields } from '../../model/refusal.ts';
-import { definitionIn } from '../../model/schedule.ts';
 import {
   applyRequest,
   pageQuery,
   pauseRequest,
   resumeRequest,
   scheduleQuery,
+  sourceOption,
 } from '../../scheduler/control/requests.ts';
 import type { Precondition } from '../../scheduler/control/schedules.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
 import { scheduleFields } from '../../scheduler/definition.ts';
 import * as reply from '../replies/replies.ts';
 import type { Call, Route } from '../route.ts';
-import { visibleTo } from '../visible.ts';
+import { visibleChange, visibleTo, withoutOldCredentials } from '../visible.ts';
 
 const IF_MATCH = { 'If-Match': 'The ETag that was read: refuses with 412 if the revision is another by now' };
 
@@ -43,19 +44,19 @@ export const scheduleRoutes: Route[] = [
   {
     method: 'put',
     path: '/v1/schedules/{name}',
-    role: 'admin',
+    role: 'editor',
     summary: 'Register or replace a schedule',
-    body: scheduleFields.partial({ name: true }),
+    body: scheduleFields.partial({ name: true }).extend(sourceOption.shape),
     headers: { ...IF_MATCH, 'If-None-Match': '* refuses with 412 if the schedule exists' },
     replies: { 200: reply.schedule, 201: reply.schedule },
     async handle(call): Promise<object> {
-      const { control, context, param: name, body, author } = call;
+      const { control, context, param: name, body, caller } = call;
       if (body.name !== undefined && body.name !== name) {
         throw refuseFields([{ field: 'name', message: `differs from the name in the path, "${name}"` }]);
       }
       const { created, schedule } = await control.schedules.put(
-        { ...definitionIn(body), name },
-        author,
+        { ...body, name },
+        caller,
         preconditionOf(context),
       );
       if (created) context.status(201);
@@ -65,12 +66,12 @@ export const scheduleRoutes: Route[] = [
   {
     method: 'delete',
     path: '/v1/schedules/{name}',
-    role: 'admin',
+    role: 'editor',
     summary: 'Delete a schedule, and keep its history',
     headers: IF_MATCH,
     replies: { 204: null },
     handle: ({ control, context, param, caller }) =>
-      control.schedules.remove(param, caller.name, preconditionOf(context)),
+      control.schedules.remove(param, caller, preconditionOf(context)),
   },
   {
     method: 'get',
@@ -81,11 +82,7 @@ export const scheduleRoutes: Route[] = [
     replies: { 200: reply.page(reply.change) },
     async handle({ control, param, query, caller }): Promise<object> {
       const page = await control.schedules.changes(param, query);
-      const items = page.items.map((change) => ({
-        ...change,
-        definition: change.definition && visibleTo(caller, change.definition),
-      }));
-      return { ...page, items };
+      return { ...page, items: page.items.map((change) => visibleChange(caller, change)) };
     },
   },
   {
@@ -96,7 +93,7 @@ export const scheduleRoutes: Route[] = [
     body: pauseRequest,
     replies: { 200: reply.schedule },
     handle: async (call) =>
-      present(call, await call.control.schedules.pause(call.param, call.body, call.caller.name)),
+      present(call, await call.control.schedules.pause(call.param, call.body, call.caller)),
   },
   {
     method: 'post',
@@ -106,7 +103,7 @@ export const scheduleRoutes: Route[] = [
     body: resumeRequest,
     replies: { 200: reply.schedule },
     handle: async (call) =>
-      present(call, await call.control.schedules.resume(call.param, call.body, call.caller.name)),
+      present(call, await call.control.schedules.resume(call.param, call.body, call.caller)),
   },
   {
     method: 'post',
@@ -115,7 +112,7 @@ export const scheduleRoutes: Route[] = [
     summary: 'Pause every schedule that has a tag',
     body: pauseRequest,
     replies: { 200: z.strictObject({ schedules: reply.names }) },
-    handle: ({ control, param, body, caller }) => control.schedules.pauseTag(param, body, caller.name),
+    handle: ({ control, param, body, caller }) => control.schedules.pauseTag(param, body, caller),
   },
   {
     method: 'post',
@@ -124,17 +121,25 @@ export const scheduleRoutes: Route[] = [
     summary: 'Lift the pauses that were put on by a tag, and no others',
     body: resumeRequest,
     replies: { 200: z.strictObject({ schedules: reply.names }) },
-    handle: ({ control, param, body, caller }) => control.schedules.resumeTag(param, body, caller.name),
+    handle: ({ control, param, body, caller }) => control.schedules.resumeTag(param, body, caller),
   },
   {
     method: 'post',
     path: '/v1/apply',
-    role: 'admin',
+    role: 'editor',
     summary: 'Register many schedules: all or none',
     body: applyRequest.safeExtend({ schedules: scheduleFields.array().max(LIMITS.schedules) as never }),
-    bodyLimit: LIMITS.file,
+    bodyLimit: LIMITS.apply,
     replies: { 200: reply.applied },
-    handle: ({ control, body, author }) => control.schedules.apply(body, author),
+    async handle({ control, body, caller }): Promise<object> {
+      const result = await control.schedules.apply(body, caller);
+      if (mayEdit(caller, sourceFor(caller, body.source as string | undefined))) return result;
+      const masked = Object.entries(result.differences).map(([name, changes]) => [
+        name,
+        withoutOldCredentials(changes),
+      ]);
+      return { ...result, differences: Object.fromEntries(masked) as object };
+    },
   },
   {
     method: 'get',

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { alertTestRequest } from '../../alerts/alerts.ts';
-import { rewindRequest, tokenRequest } from '../../scheduler/control/requests.ts';
+import { rewindRequest } from '../../scheduler/control/requests.ts';
+import { tokenFields } from '../../scheduler/control/tokens.ts';
 import * as reply from '../replies/replies.ts';
 import { status, token } from '../replies/system.ts';
 import { bearerToken } from '../request.ts';
@@ -23,7 +24,7 @@ export const systemRoutes: Route[] = [
     summary: "Resume firing after Redis's clock was ahead",
     body: rewindRequest,
     replies: { 200: reply.rewind },
-    handle: ({ control, body, caller }) => control.rewind(body, caller.name),
+    handle: ({ control, body, caller }) => control.rewind(body, caller),
   },
   {
     method: 'get',
@@ -31,16 +32,16 @@ export const systemRoutes: Route[] = [
     role: 'admin',
     summary: 'List named tokens',
     replies: { 200: reply.page(token) },
-    handle: async ({ tokens }) => ({ items: await tokens.list(), nextCursor: null }),
+    handle: ({ control }) => control.tokens.list(),
   },
   {
     method: 'post',
     path: '/v1/tokens',
     role: 'admin',
     summary: 'Create a token; its secret is shown only here',
-    body: tokenRequest,
+    body: tokenFields,
     replies: { 201: token.extend({ token: z.string() }) },
-    handle: ({ tokens, body, caller }) => tokens.create(body, caller.name),
+    handle: ({ control, body, caller }) => control.tokens.create(body, caller),
   },
   {
     method: 'delete',
@@ -48,7 +49,7 @@ export const systemRoutes: Route[] = [
     role: 'admin',
     summary: 'Revoke a token',
     replies: { 204: null },
-    handle: ({ tokens, param, caller }) => tokens.revoke(param, caller.name),
+    handle: ({ control, param, caller }) => control.tokens.revoke(param, caller),
   },
   {
     method: 'post',
@@ -65,7 +66,10 @@ export const systemRoutes: Route[] = [
     summary: 'Send a test notice through each channel',
     body: alertTestRequest,
     replies: { 200: reply.page(z.strictObject({ channel: z.string(), error: z.string().optional() })) },
-    handle: async ({ alerts, body }) => ({ items: await alerts.test(body), nextCursor: null }),
+    handle: async ({ alerts, body, caller }) => ({
+      items: await alerts.test(body, caller),
+      nextCursor: null,
+    }),
   },
   {
     method: 'get',

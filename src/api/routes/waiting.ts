@@ -1,5 +1,5 @@
 import { limitFields } from '../../model/limit.ts';
-import { pageQuery } from '../../scheduler/control/requests.ts';
+import { pageQuery, sourceOption } from '../../scheduler/control/requests.ts';
 import * as reply from '../replies/replies.ts';
 import type { Route } from '../route.ts';
 
@@ -33,12 +33,12 @@ export const waitingRoutes: Route[] = [
   {
     method: 'put',
     path: '/v1/limits/{name}',
-    role: 'admin',
+    role: 'editor',
     summary: 'Define or change a limit',
-    body: limitFields,
+    body: limitFields.extend(sourceOption.shape),
     replies: { 200: reply.limit, 201: reply.limit },
     async handle({ control, context, param, body, caller }): Promise<object> {
-      const { created, limit } = await control.limits.put(param, body, caller.name);
+      const { created, limit } = await control.limits.put(param, body, caller);
       if (created) context.status(201);
       return limit;
     },
@@ -46,9 +46,9 @@ export const waitingRoutes: Route[] = [
   {
     method: 'delete',
     path: '/v1/limits/{name}',
-    role: 'admin',
+    role: 'editor',
     summary: 'Delete a limit that no schedule names',
     replies: { 204: null },
-    handle: ({ control, param, caller }) => control.limits.remove(param, caller.name),
+    handle: ({ control, param, caller }) => control.limits.remove(param, caller),
   },
 ];

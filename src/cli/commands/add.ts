@@ -1,12 +1,12 @@
-import { parseHeaderLine } from '../../actions/http/header-line.ts';
+import { parseHeaderLines } from '../../actions/http/header-line.ts';
 import type { ScheduleInput } from '../../api/operations.ts';
 import { toIso } from '../../model/iso.ts';
-import { messageOf, Refusal } from '../../model/refusal.ts';
+import { inField, messageOf, Refusal } from '../../model/refusal.ts';
 import { timingIn } from '../../model/schedule.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { connect, type RemoteOptions } from '../connect.ts';
 import { print, printJson, styled } from '../output/print.ts';
-import { printPreview, printTimingChange, remarkOnObstacles } from '../output/schedule.ts';
+import { printPreview, printTimingChange, remarkOnObstacles, remarkOnSource } from '../output/schedule.ts';
 
 interface ActionOptions {
   url?: string;
@@ -49,6 +49,7 @@ export async function add(name: string, program: string[], options: AddOptions):
       throw exists ? new Refusal('conflict', `"${name}" exists already; add --replace to replace it`) : error;
     });
   remarkOnObstacles([schedule], status);
+  if (replace) remarkOnSource(schedule);
   if (json) return printJson(schedule);
   print(styled('bold', `${name}:`), describeSchedule(schedule));
   printTimingChange(schedule.timing, schedule.timezone, !schedule.timing?.before);
@@ -74,7 +75,7 @@ function actionFrom(
       type: 'http',
       url,
       method,
-      headers: header && Object.fromEntries(header.map(parseHeader)),
+      headers: header && inField('--header', () => parseHeaderLines(header)),
       ...bodyFields(body, header),
     };
   if (method ?? header ?? body)
@@ -85,12 +86,6 @@ function actionFrom(
   } catch (error) {
     throw new Refusal('invalid', `--action is not JSON: ${messageOf(error)}`);
   }
-}
-
-function parseHeader(line: string): [string, string] {
-  const header = parseHeaderLine(line);
-  if (!header) throw new Refusal('invalid', '--header must look like "Name: value"');
-  return header;
 }
 
 /** A body that is a JSON object, with no type given, is sent as JSON. */

@@ -9,7 +9,7 @@ import { calendarOf, versionCalendars, WEEKEND } from '../../timing/calendars/ca
 import { formatIn } from '../../timing/instant.ts';
 import { connect, gather, type RemoteOptions } from '../connect.ts';
 import { print, printJson, printRows, printTable, remark } from '../output/print.ts';
-import { printRetimed } from '../output/schedule.ts';
+import { printRetimed, remarkOnSource } from '../output/schedule.ts';
 
 export async function listCalendars(options: RemoteOptions): Promise<void> {
   const client = await connect(options);
@@ -56,18 +56,22 @@ export async function showCalendar(name: string, options: RemoteOptions & { year
   if (Number.isFinite(calendar.through)) remark(`It covers the days through ${dateOfDay(calendar.through)}.`);
 }
 
-type SetOptions = RemoteOptions & CalendarDefinition & { file?: string; replace?: boolean };
+type SetOptions = RemoteOptions & CalendarDefinition & { file?: string; replace?: boolean; source?: string };
 
 export async function setCalendar(
   name: string,
-  { server, dataDir, json, file, replace, ...given }: SetOptions,
+  { server, dataDir, json, file, replace, source, ...given }: SetOptions,
 ): Promise<void> {
   const client = await connect({ server, dataDir });
   const own = check(calendarFields, given);
   const fresh =
     file === undefined ? own : await (await import('../schedule-file/ical.ts')).withFile(own, file);
   const old = replace ? undefined : await client.calendar(name).catch(unlessAbsent);
-  const calendar = await client.putCalendar(name, old ? merged(calendarIn(old), fresh) : fresh);
+  const calendar = await client.putCalendar(name, {
+    ...(old ? merged(calendarIn(old), fresh) : fresh),
+    source,
+  });
+  remarkOnSource(calendar);
   if (json) return printJson(calendar);
   const { closed = [], through, schedules, timings } = calendar;
   print(

@@ -12,15 +12,16 @@ export async function exportSchedules(
   options: RemoteOptions & { source?: string; tag?: string },
 ): Promise<void> {
   const client = await connect(options);
-  // Others are shown "***" for a credential, and applying that would break the schedule.
-  await client.tokens().catch((error: unknown) => {
-    throw error instanceof Refusal && error.kind === 'forbidden'
-      ? new Refusal('forbidden', "export needs an admin's token")
-      : error;
-  });
   const { items } = await gather((page) =>
     client.list({ source: options.source, tag: options.tag, ...page }),
   );
+  // Applying "***" in the place of a credential would break the schedule.
+  const masked = items.find((item) => item.masked);
+  if (masked)
+    throw new Refusal(
+      'forbidden',
+      `this token may not read "${masked.name}" whole; export needs an admin's token, or an editor's with --source`,
+    );
   const named = new Set(items.flatMap(({ limit }) => listOf(limit)));
   const limits = (await gather((page) => client.limits(page))).items.filter(({ name, source }) =>
     options.tag ? named.has(name) : source === (options.source ?? source),

@@ -1,50 +1,19 @@
-import { userInfo } from 'node:os';
 import { stringify } from 'yaml';
-import { check } from '../../model/check.ts';
-import { Refusal } from '../../model/refusal.ts';
 import { amount } from '../../model/words.ts';
-import { zoneNamed } from '../../timing/zone.ts';
-import { convertJobs, defaultsFor, type Imported, type ImportSettings } from '../crontab/convert.ts';
-import { wrongFormat } from '../crontab/format.ts';
-import { firstAnacronLine, parseCrontab, type Remark } from '../crontab/parse.ts';
+import { defaultsFor, type Imported, type ImportSettings } from '../crontab/convert.ts';
+import type { Remark } from '../crontab/parse.ts';
+import { type CrontabOptions, placed, readCrontab } from '../crontab/read.ts';
 import { remark } from '../output/print.ts';
 import { readText } from '../read-text.ts';
-import { defaultsSchema } from '../schedule-file/schema.ts';
 import { printable } from '../terminal.ts';
 
-const NO_ANACRON =
-  'this is an anacrontab, whose jobs have no time of day; write each as a schedule such as "cron: 0 3 * * *" with "startWithin: 24h", which also runs late after the host was off';
-
-interface ImportOptions extends Partial<ImportSettings> {
-  system?: boolean;
-}
-
-export async function importCrontab(path: string, options: ImportOptions): Promise<void> {
-  if (options.system && options.user)
-    throw new Refusal('invalid', 'with --system each line names its own user, so leave out --user');
-  const settings = {
-    user: options.system ? undefined : (options.user ?? userInfo().username),
-    timezone: zoneNamed(options.timezone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone).name,
-    pool: options.pool,
-    dialect: options.dialect,
-  };
-  check(defaultsSchema, defaultsFor(settings));
-  const place = (each: Remark): string => `${path === '-' ? 'line ' : `${path}:`}${each.line}: ${each.text}`;
-
-  const text = await readText(path, { lenient: true });
-  const anacronLine = firstAnacronLine(text);
-  if (anacronLine > 0) throw new Refusal('invalid', place({ line: anacronLine, text: NO_ANACRON }));
-  const parsed = parseCrontab(text, options.dialect);
-  const doubts = options.user ? [] : wrongFormat(parsed.jobs, options.system === true);
-  const misread = doubts.filter(({ dropped }) => dropped);
-  if (misread.length > 0) throw new Refusal('invalid', misread.slice(0, 20).map(place).join('\n'));
-  const { imported, remarks } = convertJobs(parsed.jobs, settings);
-  const all = [...parsed.remarks, ...doubts, ...remarks].toSorted((a, b) => a.line - b.line);
-  const dropped = all.filter((each) => each.dropped);
+export async function importCrontab(path: string, options: CrontabOptions): Promise<void> {
+  const { settings, imported, remarks } = readCrontab(path, await readText(path, { lenient: true }), options);
+  const dropped = remarks.filter((each) => each.dropped);
 
   process.stdout.write(scheduleFile(imported, settings, dropped));
-  for (const each of all)
-    remark(place(each.dropped ? { ...each, text: `not imported: ${each.text}` } : each));
+  for (const each of remarks)
+    remark(placed(path, each.dropped ? { ...each, text: `not imported: ${each.text}` } : each));
   for (const note of notes(imported, settings, options)) remark(`note: ${note}`);
   remark(
     `Imported ${amount(imported.length, 'job')}${dropped.length > 0 ? `, and left out ${amount(dropped.length, 'line')}` : ''}.`,
@@ -69,7 +38,7 @@ function scheduleFile(imported: Imported[], settings: ImportSettings, dropped: R
 function notes(
   imported: Imported[],
   { timezone, pool, user, dialect }: ImportSettings,
-  given: ImportOptions,
+  given: CrontabOptions,
 ): string[] {
   return [
     !given.timezone &&

@@ -1,8 +1,9 @@
 import type { Client } from '../../api/client.ts';
 import { lastFailureOf } from '../../model/health.ts';
 import { scheduleOf } from '../../model/occurrence-id.ts';
-import { DEFAULT_SOURCE, type Health } from '../../model/schedule.ts';
+import { DEFAULT_SOURCE } from '../../model/schedule.ts';
 import { listedAt, relative, usualDuration } from '../../model/words.ts';
+import type { ScheduleQuery } from '../../scheduler/control/requests.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
 import { obstaclesTo } from '../../scheduler/obstacles.ts';
 import { describeSchedule } from '../../timing/describe.ts';
@@ -13,16 +14,17 @@ import { condition, printSchedule } from '../output/schedule.ts';
 
 export async function list(
   search: string | undefined,
-  options: RemoteOptions & { tag?: string; health?: Health; limit?: number },
+  options: RemoteOptions & ScheduleQuery,
 ): Promise<void> {
-  const { tag, health, limit } = options;
+  const { tag, health, source, paused, finished, limit } = options;
+  const filters = { search, tag, health, source, paused, finished };
   const client = await connect(options);
-  const { items, more } = await gather((page) => client.list({ search, tag, health, ...page }), limit);
+  const { items, more } = await gather((page) => client.list({ ...filters, ...page }), limit);
   if (options.json) printJson(items);
   else if (items.length > 0) printTable(['NAME', 'STATE', 'LAST', '', 'NEXT', 'WHEN'], items.map(rowOf));
   else
     remark(
-      (search ?? tag ?? health)
+      Object.values(filters).some(Boolean)
         ? 'No schedule matches.'
         : 'There are no schedules yet. Register one with "cronce add", or a file with "cronce apply".',
     );

@@ -1,5 +1,6 @@
-import type { Role } from '../../model/token.ts';
+import { permissionsInWords } from '../../model/access.ts';
 import { amount, relative } from '../../model/words.ts';
+import type { TokenRequest } from '../../scheduler/control/tokens.ts';
 import { connect, type RemoteOptions } from '../connect.ts';
 import {
   type Cell,
@@ -59,21 +60,46 @@ export async function status(options: RemoteOptions): Promise<void> {
   );
 }
 
-export async function createToken(name: string, options: RemoteOptions & { role: Role }): Promise<void> {
-  const created = await (await connect(options)).createToken({ name, role: options.role });
-  if (options.json) return printJson(created);
+export async function createToken(
+  name: string,
+  {
+    server,
+    dataDir,
+    json,
+    expires,
+    ...access
+  }: RemoteOptions & Omit<TokenRequest, 'name'> & { expires?: string },
+): Promise<void> {
+  const created = await (
+    await connect({ server, dataDir })
+  ).createToken({ ...access, name, expiresAt: expires });
+  if (json) return printJson(created);
   print(created.token);
-  remark(`This is the token of "${name}" (${created.role}). It is not shown again.`);
+  const terms = [
+    created.role,
+    permissionsInWords(created),
+    created.expiresAt && `until ${created.expiresAt}`,
+  ];
+  remark(`This is the token of "${name}" (${terms.filter(Boolean).join('; ')}). It is not shown again.`);
 }
 
 export async function listTokens(options: RemoteOptions): Promise<void> {
   const { items } = await (await connect(options)).tokens();
+  const fromNow = (instant?: string): string =>
+    instant ? relative(Date.parse(instant), Date.now()) : 'never';
   if (options.json) printJson(items);
   else if (items.length === 0) remark('There are no named tokens. Make one with "cronce token create".');
   else
     printTable(
-      ['NAME', 'ROLE', 'CREATED', 'BY'],
-      items.map(({ name, role, createdAt, createdBy }) => [name, role, createdAt, createdBy]),
+      ['NAME', 'ROLE', 'LAST USED', 'EXPIRES', 'BY', 'PERMISSIONS'],
+      items.map((token) => [
+        token.name,
+        token.role,
+        fromNow(token.lastUsedAt),
+        fromNow(token.expiresAt),
+        token.createdBy,
+        permissionsInWords(token),
+      ]),
     );
 }
 

@@ -4,6 +4,7 @@ import { waitsFor } from '../../model/waiting.ts';
 import { amount, limitInWords, relative } from '../../model/words.ts';
 import { connect, gather, type RemoteOptions } from '../connect.ts';
 import { print, printJson, printTable, remark } from '../output/print.ts';
+import { remarkOnSource } from '../output/schedule.ts';
 
 const USUAL_ROWS = 50;
 
@@ -49,14 +50,15 @@ export async function listLimits(options: RemoteOptions): Promise<void> {
 /** A bound that is not given stays, so that tightening one never lifts the other. */
 export async function setLimit(
   name: string,
-  options: RemoteOptions & Limit & { replace?: boolean },
+  options: RemoteOptions & Limit & { replace?: boolean; source?: string },
 ): Promise<void> {
   const client = await connect(options);
   const old: Limit = options.replace ? {} : await client.limit(name).catch(noneIfUnknown);
   const { concurrent = old.concurrent, rate = old.rate } = options;
-  const limit = await client.putLimit(name, { concurrent, rate });
+  const limit = await client.putLimit(name, { concurrent, rate, source: options.source });
   if (options.json) printJson(limit);
   else print(`The limit ${name} now allows ${limitInWords(limit)}.`);
+  remarkOnSource(limit);
 }
 
 export async function removeLimit(name: string, options: RemoteOptions): Promise<void> {

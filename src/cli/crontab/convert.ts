@@ -3,7 +3,7 @@ import { examine, toFieldError } from '../../model/check.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { describeFieldError } from '../../model/refusal.ts';
 import { mailAddress } from '../../scheduler/alert-rules.ts';
-import { scheduleSchema } from '../../scheduler/definition.ts';
+import { type Schedule, scheduleSchema } from '../../scheduler/definition.ts';
 import { type Dialect, type DialectName, dialectOf, those } from './dialects.ts';
 import { nameJobs } from './names.ts';
 import { type Job, type Remark, splitInput } from './parse.ts';
@@ -19,7 +19,9 @@ export interface ImportSettings {
 
 export interface Imported {
   job: Job;
+  /** As it is written to a file, and with its defaults filled in. */
   schedule: Record<string, unknown>;
+  definition: Schedule;
 }
 
 /** Most crons let jobs overlap. None keeps a list of failures, or times a job out: this is the longest timeout. */
@@ -70,14 +72,15 @@ export function convertJobs(
       alerts: inPlace ? undefined : alertsFor(MAILTO, !flags.includes('n'), say),
       action: { type: 'command', command, stdin, shell, ...(!inPlace && { user, cwd: '~' }), env },
     };
-    const [problem] = examine(scheduleSchema, {
-      ...defaultsFor(settings),
-      ...JSON.parse(JSON.stringify(schedule)),
-    }).problems;
+    const given = { ...defaultsFor(settings), ...(JSON.parse(JSON.stringify(schedule)) as object) };
+    const {
+      data: definition,
+      problems: [problem],
+    } = examine(scheduleSchema, given);
     if (problem) drop(describeFieldError(toFieldError(problem)));
     else if ([stdin ?? '', ...Object.values(env)].some(hasPlaceholder))
       drop('cronce would fill in the {{…}} in its input or its variables');
-    else imported.push({ job, schedule });
+    else imported.push({ job, schedule, definition: definition! });
     for (const text of remarksOn({ job, flags, command, stdin }, settings.dialect)) say(text);
   }
   return { imported, remarks };

@@ -1,6 +1,12 @@
 import { summarize } from '../../actions/parts.ts';
 import { DAY, formatDuration, SECOND } from '../../model/duration.ts';
-import { type AlertRules, listOf, type PauseView, type TimingChange } from '../../model/schedule.ts';
+import {
+  type AlertRules,
+  DEFAULT_SOURCE,
+  listOf,
+  type PauseView,
+  type TimingChange,
+} from '../../model/schedule.ts';
 import { amount, relative, roughly, timingInWords, waitingInWords } from '../../model/words.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
 import type { Schedule } from '../../scheduler/definition.ts';
@@ -121,4 +127,10 @@ function channelsOf({ webhook, slack, teams, discord, pagerduty, mail, defaults 
 
 export function remarkOnObstacles(schedules: Schedule[], known: Surroundings): void {
   for (const warning of warningsFor(schedules, known)) remark(`warning: ${warning}`);
+}
+
+/** After a change by hand to something that a file may own. */
+export function remarkOnSource({ source }: { source: string }): void {
+  if (source !== DEFAULT_SOURCE)
+    remark(`It belongs to the source ${source}. Applying that source again would undo this.`);
 }

@@ -1,15 +1,17 @@
+import { trusted } from '../../model/access.ts';
 import { timingInWords } from '../../model/words.ts';
 import { applySchedules } from '../../scheduler/control/apply.ts';
 import type { Engine } from '../../scheduler/engine.ts';
 import { namesInSource } from '../../store/schedules/catalog.ts';
-import type { ScheduleFile } from '../schedule-file/read.ts';
+import type { ServedFile } from './read-file.ts';
 
 /** Makes the store match the file that `serve` was given: what has been taken out of it is deleted. */
 export async function applyFile(
   { context: { store, log }, options }: Engine,
-  file: ScheduleFile,
+  file: ServedFile,
 ): Promise<void> {
   const { source, schedules, limits, calendars, isSourceStated } = file;
+  for (const warning of file.warnings) log.warn(warning);
   // On a shared Redis, another file may have the same name.
   const mayPrune = isSourceStated || options.redis === undefined;
   // Two hosts with pools of their own may well share a source.
@@ -20,7 +22,7 @@ export async function applyFile(
     limits,
     calendars,
     publicUrl: options.publicUrl,
-    by: `serve ${source}`,
+    caller: trusted(`serve ${source}`),
     prune: mayPrune ? ({ pool }): boolean => ownPools.has(pool) : undefined,
   });
   log.info(

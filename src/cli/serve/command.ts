@@ -1,4 +1,5 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
+import { DIALECT_NAMES } from '../crontab/dialects.ts';
 import { defaultDataDir } from '../data-dir.ts';
 import { flag, local, wholeNumber } from '../define.ts';
 import type { ServeOptions } from './serve.ts';
@@ -7,13 +8,24 @@ function list(text: string): string[] {
   return text === 'none' ? [] : text.split(',').map((item) => item.trim());
 }
 
+/** `ops=operator,sre=admin`, or JSON. */
+function groupRoles(text: string): unknown {
+  try {
+    if (text.trimStart().startsWith('{')) return JSON.parse(text);
+    return Object.fromEntries(list(text).map((pair) => /^(.+?)\s*=\s*(\w+)$/.exec(pair)!.slice(1)));
+  } catch {
+    throw new InvalidArgumentError('It must look like ops=operator,sre=admin, or be a JSON object.');
+  }
+}
+
 export function addServeCommand(program: Command): void {
   const command = local(
     program,
     'serve [file]',
-    'run the scheduler, its API and its dashboard; a file is applied first',
+    'run the scheduler, its API and its dashboard; a schedule file or a crontab is applied first',
     [
       'cronce serve schedules.yaml',
+      'cronce serve /app/crontab --dialect supercronic --log-output',
       'CRONCE_TOKEN=… cronce serve --host 0.0.0.0 --redis redis://redis.internal:6379',
     ],
   );
@@ -62,6 +74,21 @@ export function addServeCommand(program: Command): void {
     flag('--public-url <url>', 'where people and receivers reach cronce, for links and callbacks'),
     flag('--heartbeat-url <url>', 'is requested regularly while occurrences can be claimed'),
     flag('--heartbeat-interval <duration>', 'how often (default: 1m)'),
+    flag('--oidc-issuer <url>', 'an OpenID Connect provider, through which people sign in'),
+    flag('--oidc-client-id <id>', "cronce's id at that provider"),
+    flag('--oidc-client-secret <secret>', 'its secret, unless it is a public client'),
+    flag('--oidc-roles <pairs>', 'the role of each group, as ops=operator,sre=admin or as JSON').argParser(
+      groupRoles,
+    ),
+    flag('--oidc-groups-claim <name>', "the claim that lists a person's groups (default: groups)"),
+    flag(
+      '--oidc-scope <words>',
+      'what to ask for (default: openid email profile, and groups if it is offered)',
+    ),
+    flag('--source <name>', "the owner of the file's schedules (default: the file's source, or its name)"),
+    flag('--dialect <name>', 'the file is a crontab, written for this cron').choices(DIALECT_NAMES),
+    flag('--system', 'the file is a crontab with a user column'),
+    flag('--log-output', "copy commands' output to the log, line by line"),
     flag('--log-level <level>', 'the least level to log')
       .choices(['debug', 'info', 'warn', 'error'])
       .default('info'),
@@ -70,10 +97,11 @@ export function addServeCommand(program: Command): void {
 
   command.action(async (file: string | undefined, given: ServeOptions) => {
     // Commander takes any value of a switch's variable for true, "false" included.
-    const fromVariable = command.getOptionValueSource('allowCommands') === 'env';
-    const allowCommands = fromVariable
-      ? /^(1|true|yes|on)$/i.test(process.env.CRONCE_ALLOW_COMMANDS!)
-      : given.allowCommands;
-    await (await import('./serve.ts')).serve(file, { ...given, allowCommands });
+    const switches = options
+      .filter(
+        (option) => option.isBoolean() && command.getOptionValueSource(option.attributeName()) === 'env',
+      )
+      .map((option) => [option.attributeName(), /^(1|true|yes|on)$/i.test(process.env[option.envVar!]!)]);
+    await (await import('./serve.ts')).serve(file, { ...given, ...(Object.fromEntries(switches) as object) });
   });
 }

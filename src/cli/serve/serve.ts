@@ -1,19 +1,19 @@
 import { setDefaultAutoSelectFamilyAttemptTimeout } from 'node:net';
 import { relative } from 'node:path';
-import type { Logger } from 'pino';
 import { ADDRESS_PATIENCE } from '../../actions/network.ts';
-import { generateToken } from '../../api/tokens.ts';
-import { SECOND } from '../../model/duration.ts';
+import { FIELD_DEFAULTS } from '../../model/schedule.ts';
+import { generateToken } from '../../model/token-secret.ts';
 import { Runtime } from '../../runtime.ts';
-import type { Engine } from '../../scheduler/engine.ts';
 import { CHECKOUT_DATA_DIR, defaultDataDir, readEntry, removeEntry, writeEntry } from '../data-dir.ts';
 import { openLog } from '../log.ts';
 import { programName, shellWord } from '../terminal.ts';
 import { applyFile } from './apply-file.ts';
 import { Listener } from './listen.ts';
+import type { FileOptions, ServedFile } from './read-file.ts';
 import { settingsFrom } from './settings.ts';
+import { handleSignals } from './signals.ts';
 
-export interface ServeOptions {
+export interface ServeOptions extends Pick<FileOptions, 'source' | 'dialect' | 'system'> {
   host: string;
   port: number;
   dataDir: string;
@@ -23,11 +23,19 @@ export interface ServeOptions {
 }
 
 export async function serve(path: string | undefined, options: ServeOptions): Promise<void> {
-  const { host, port, logLevel, allowCommands, ...rest } = options;
+  const { host, port, logLevel, allowCommands, source, dialect, system, ...rest } = options;
   const { dataDir } = options;
-  const settings = settingsFrom(rest);
-  const file =
-    path === undefined ? undefined : await (await import('../schedule-file/read.ts')).readScheduleFile(path);
+  const { oidc, ...settings } = settingsFrom(rest);
+  const fileOptions = {
+    source,
+    dialect,
+    system,
+    isShared: options.redis !== undefined,
+    pool: poolOf(settings.pools),
+  };
+  const read = async (): Promise<ServedFile> =>
+    (await import('./read-file.ts')).readServedFile(path!, fileOptions);
+  const file = path === undefined ? undefined : await read();
   // For the clients that take no such option. The library leaves its host's defaults alone.
   setDefaultAutoSelectFamilyAttemptTimeout(ADDRESS_PATIENCE);
   const log = await openLog(logLevel);
@@ -40,9 +48,15 @@ export async function serve(path: string | undefined, options: ServeOptions): Pr
     runtime = await Runtime.open({ ...settings, alerts, log, env: process.env, fire: true, onMigration });
     const { engine } = runtime;
     const token = process.env.CRONCE_TOKEN?.trim() || (await localToken(dataDir));
-    const { app, services } = runtime.web({ token, allowCommands: allowCommands || listener.onLoopback });
+    const { app, services } = runtime.web({
+      token,
+      oidc,
+      publicUrl: settings.alerts.publicUrl,
+      allowCommands: allowCommands || listener.onLoopback,
+    });
     if (file) await applyFile(engine, file);
-    const stopping = stopSignal(engine, log);
+    const reload = async (): Promise<void> => applyFile(engine, await read());
+    const stopping = handleSignals(engine, file && path !== '-' ? reload : undefined);
     await runtime.start();
     listener.answerWith(app);
     // With an outside Redis and a given token, the folder may well be read-only, and is not needed.
@@ -75,19 +89,9 @@ async function localToken(dataDir: string): Promise<string> {
   return token;
 }
 
-/** Resolves at the first request to stop. A later one cancels what is running. */
-function stopSignal(engine: Engine, log: Logger): Promise<void> {
-  let firstAt: number | undefined;
-  return new Promise((resolve) => {
-    const onSignal = (): void => {
-      // Under npm one Ctrl-C arrives twice.
-      if (firstAt !== undefined) return performance.now() - firstAt > SECOND ? engine.hurry() : undefined;
-      firstAt = performance.now();
-      log.info('stopping: running actions may finish; signal again to cancel them');
-      resolve();
-    };
-    for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, onSignal);
-  });
+/** A crontab's jobs go into the first pool. The usual one is left unnamed, so that they get the names that `import` gives. */
+function poolOf([first]: string[]): string | undefined {
+  return first === FIELD_DEFAULTS.pool ? undefined : first;
 }
 
 function hints(dataDir: string, link: string | false, name = 'NAME'): string[] {

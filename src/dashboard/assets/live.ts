@@ -57,28 +57,48 @@ function tellZone(): void {
   if (shown && shown !== zone && document.cookie.includes(cookie)) location.reload();
 }
 
+/** The server's answer to the form as it stands, if it has one. */
+async function ask(
+  path: string,
+  form: HTMLFormElement,
+  changes: Record<string, string> = {},
+): Promise<string | undefined> {
+  const body = new URLSearchParams({ ...(Object.fromEntries(new FormData(form)) as object), ...changes });
+  const response = await fetch(path, { method: 'POST', body }).catch(() => undefined);
+  return response?.status === 200 ? response.text() : undefined;
+}
+
 function previewWhileTyping(form: HTMLFormElement): void {
-  const when = form.querySelector('#when')!;
   let [timer, latest] = [0, 0];
   const preview = async (): Promise<void> => {
-    const [values, own] = [new FormData(form), ++latest];
-    const query = new URLSearchParams(
-      Object.fromEntries(
-        [...when.querySelectorAll<HTMLInputElement>('[name]')].map(({ name }) => [
-          name,
-          values.get(name) as string,
-        ]),
-      ),
-    );
-    const response = await fetch(`preview?${query.toString()}`);
-    const markup = await response.text();
-    if (own === latest && response.ok && !response.redirected)
-      document.querySelector('#preview')!.innerHTML = markup;
+    const own = ++latest;
+    const markup = await ask('preview', form);
+    const shown = document.querySelector('#preview')!;
+    if (own === latest && markup !== undefined) shown.innerHTML = markup;
   };
-  when.addEventListener('input', () => {
-    clearTimeout(timer);
-    timer = setTimeout(() => void preview(), TYPING_PAUSE);
-  });
+  for (const part of [form.querySelector('#preview')!.parentElement!, form.querySelector('#field-more')!])
+    part.addEventListener('input', () => {
+      clearTimeout(timer);
+      timer = setTimeout(() => void preview(), TYPING_PAUSE);
+    });
+}
+
+/** The YAML view opens with what the other inputs hold, unless somebody has typed in it. */
+function fillYamlView(form: HTMLFormElement): void {
+  const [view, kinds] = [
+    form.querySelector<HTMLTextAreaElement>('#field-action')!,
+    form.kind as RadioNodeList,
+  ];
+  let [kind, isTyped] = [kinds.value, kinds.value === 'yaml'];
+  const follow = async (): Promise<void> => {
+    const before = kind;
+    kind = kinds.value;
+    if (kind !== 'yaml' || before === 'yaml' || isTyped) return;
+    const text = await ask('preview/action', form, { kind: before });
+    if (text !== undefined && !isTyped) view.value = text;
+  };
+  view.addEventListener('input', () => (isTyped = true));
+  form.addEventListener('change', () => void follow());
 }
 
 tellZone();
@@ -99,4 +119,7 @@ for (const form of document.querySelectorAll<HTMLFormElement>('form.filters:not(
 }
 
 const editor = document.querySelector<HTMLFormElement>('#editor');
-if (editor) previewWhileTyping(editor);
+if (editor) {
+  previewWhileTyping(editor);
+  fillYamlView(editor);
+}

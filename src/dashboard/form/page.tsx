@@ -1,223 +1,103 @@
-import type { Child } from 'hono/jsx';
-import { ROLLS } from '../../model/calendar.ts';
-import { describeFieldError, type FieldError, Refusal } from '../../model/refusal.ts';
-import { DEFAULT_SOURCE } from '../../model/schedule.ts';
-import { ZONE_NAMES } from '../../timing/zone.ts';
-import { Layout, type Markup } from '../parts/layout.tsx';
-import { schedulePath, type PageRequest } from '../page-request.ts';
-import { previewTiming } from './preview.tsx';
-import { inputFor, scheduleFrom, type Values, valuesOf } from './values.ts';
+import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { STATUS_OF } from '../../api/problem.ts';
+import { mayEdit, notYours } from '../../model/access.ts';
+import { check } from '../../model/check.ts';
+import { Refusal } from '../../model/refusal.ts';
+import { definitionIn } from '../../model/schedule.ts';
+import { differences } from '../../scheduler/control/difference.ts';
+import type { ScheduleView } from '../../scheduler/control/view.ts';
+import { scheduleSchema } from '../../scheduler/definition.ts';
+import { type PageRequest, schedulePath } from '../page-request.ts';
+import type { Markup } from '../parts/layout.tsx';
+import { Conflict } from './conflict.tsx';
+import { Form } from './form.tsx';
+import { errorsByInput, scheduleFrom, type Values, valuesOf } from './values.ts';
 
-const METHODS = ['POST', 'GET', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'];
-const EXAMPLE_ACTION = 'type: sql\nconnection: "{{secret.DB}}"\nsql: VACUUM ANALYZE orders';
-
-export async function scheduleForm(request: PageRequest): Promise<Markup> {
-  if (!request.param)
-    return (
-      <Form
-        request={request}
-        values={{ timingKind: 'cron', timing: '0 9 * * MON-FRI', timezone: request.zone, kind: 'http' }}
-      />
-    );
-  const schedule = await request.control.schedules.get(request.param);
-  return <Form request={request} values={valuesOf(schedule)} source={schedule.source} />;
+export async function scheduleForm(request: PageRequest): Promise<Markup | Response> {
+  const { control, param, query, caller, zone } = request;
+  if (!param) {
+    const [source = '', pool = ''] = [caller.permissions?.sources[0], caller.permissions?.pools[0]];
+    const values = {
+      timingKind: 'cron',
+      cron: '0 9 * * MON-FRI',
+      timezone: zone,
+      kind: 'http',
+      source,
+      pool,
+    };
+    return <Form request={request} values={values} />;
+  }
+  const schedule = await control.schedules.get(param);
+  requireEditable(request, schedule);
+  // After Back, a browser puts what was typed into a fresh page. Only the URL still says which revision was edited.
+  if (!query.revision) return request.goTo(`${schedulePath(param)}/edit?revision=${schedule.revision}`);
+  return (
+    <Form request={request} values={{ ...valuesOf(schedule), revision: query.revision }} stored={schedule} />
+  );
 }
 
 export async function saveSchedule(request: PageRequest): Promise<Markup | Response> {
   const { control, param, form, caller } = request;
   const values: Values = param ? { ...form, name: param } : form;
+  const stored = param ? await find(request, param) : undefined;
+  if (stored) requireEditable(request, stored);
   try {
     // A new schedule overwrites none, and an edit overwrites only the revision that was shown.
-    const expected = param ? Number(form.revision) : undefined;
+    const expected = param && form.revision ? Number(form.revision) : undefined;
     const { schedule } = await control.schedules.put(
-      scheduleFrom(values),
-      request.authorOf(caller),
+      scheduleFrom(values, stored),
+      caller,
       (revision) => revision === expected,
     );
     return request.goTo(schedulePath(schedule.name));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    const clash = param
-      ? 'someone else has changed or deleted this schedule since you opened it; open it again'
-      : 'is taken by another schedule';
-    const errors =
-      error.errors.length > 0
-        ? error.errors
-        : [{ field: 'name', message: error.kind === 'precondition' ? clash : error.message }];
-    request.context.status(400);
-    return <Form request={request} values={values} errors={errors} />;
+    if (error.kind === 'precondition') return showConflict(request, values);
+    request.context.status(STATUS_OF[error.kind] as ContentfulStatusCode);
+    const refusal = new Refusal(error.kind, error.message, errorsByInput(error.errors, values));
+    return <Form request={request} values={values} stored={stored} refusal={refusal} />;
   }
 }
 
-async function Form({
-  request,
-  values,
-  errors = [],
-  source,
-}: {
-  request: PageRequest;
-  values: Values;
-  errors?: FieldError[];
-  source?: string;
-}): Promise<Markup> {
-  const editing = request.param !== '';
-  const title = editing ? `Edit ${request.param}` : 'New schedule';
+/** The form keeps what was typed, and is ready to be saved over what is stored now. */
+async function showConflict(request: PageRequest, values: Values): Promise<Markup | Response> {
+  const name = values.name!.trim();
+  const stored = await find(request, name);
+  if (stored) requireEditable(request, stored);
+  const own = check(scheduleSchema, definitionIn(scheduleFrom(values, stored)));
+  const changes = stored && differences(definitionIn(stored), own);
+  // The first click of a double click has saved it.
+  if (changes?.length === 0) return request.goTo(schedulePath(name));
 
-  const field = (
-    name: keyof Values,
-    label: string,
-    control: (attributes: object) => Child,
-    hint?: string,
-  ): Markup => {
-    const own = errors.filter((error) => inputFor(error.field, values) === name);
-    const text = own
-      .map((error) => (name === 'action' || name === 'more' ? describeFieldError(error) : error.message))
-      .join('; ');
-    const described = text || hint ? `${name}-help` : undefined;
-    return (
-      <div class="field">
-        <label for={name}>{label}</label>
-        {control({
-          id: name,
-          name,
-          'aria-invalid': text ? 'true' : undefined,
-          'aria-describedby': described,
-          autofocus: own[0] === errors[0] && own.length > 0,
-        })}
-        {described && (
-          <small id={described} class={text ? 'error' : undefined}>
-            {text || hint}
-          </small>
-        )}
-      </div>
-    );
-  };
-  const input = (name: keyof Values, label: string, more: object = {}, hint?: string): Markup =>
-    field(name, label, (attributes) => <input {...attributes} {...more} value={values[name]} />, hint);
-  const area = (name: keyof Values, label: string, placeholder: string, hint?: string): Markup =>
-    field(
-      name,
-      label,
-      (attributes) => (
-        <textarea {...attributes} rows={3} spellcheck={false} placeholder={placeholder}>
-          {values[name]}
-        </textarea>
-      ),
-      hint,
-    );
-  const select = (name: keyof Values, label: string, options: readonly string[]): Markup =>
-    field(name, label, (attributes) => (
-      <select {...attributes}>
-        {options.map((option) => (
-          <option selected={values[name] === option}>{option}</option>
-        ))}
-      </select>
-    ));
-  const choice = (name: keyof Values, legend: string, options: Record<string, string>): Markup => (
-    <fieldset class="choice">
-      <legend>{legend}</legend>
-      {Object.entries(options).map(([value, label]) => (
-        <label>
-          <input type="radio" name={name} value={value} checked={values[name] === value} /> {label}
-        </label>
-      ))}
-    </fieldset>
-  );
-
+  request.context.status(409);
+  if (!request.param) {
+    const taken = new Refusal('conflict', '', [{ field: 'name', message: 'is taken by another schedule' }]);
+    return <Form request={request} values={values} refusal={taken} />;
+  }
+  const { items } = await request.control.schedules.changes(name, { limit: 100 });
+  const change = items.find(({ definition, type }) => definition ?? type === 'deleted');
   return (
-    <Layout request={request} title={title}>
-      <form
-        method="post"
-        class="editor"
-        id="editor"
-        action={editing ? `${schedulePath(request.param)}/edit` : 'new'}
-      >
-        <h1>{title}</h1>
-        {errors.length > 0 && (
-          <p class="notice bad" role="alert">
-            Nothing was saved. Correct what is marked below.
-          </p>
-        )}
-        {source && source !== DEFAULT_SOURCE && (
-          <p class="notice warn">
-            This schedule comes from {source}. Applying that again will undo what you change here.
-          </p>
-        )}
-        <input type="hidden" name="revision" value={values.revision} />
-        <section class="card stack">
-          <div class="pair">
-            {input('name', 'Name', { readonly: editing, required: true, placeholder: 'nightly-invoices' })}
-            {input('tags', 'Tags', { placeholder: 'billing eu' })}
-          </div>
-          {input('description', 'Description')}
-        </section>
-        <section class="card stack" id="when">
-          {choice('timingKind', 'When', { cron: 'Cron expression', every: 'Interval', at: 'Once' })}
-          <div class="pair">
-            {input(
-              'timing',
-              'Timing',
-              { required: true, class: 'code', autocomplete: 'off' },
-              'Such as 30 2 * * *, or 15m, or 2027-01-05 09:00',
-            )}
-            {input('timezone', 'Time zone', { list: 'zones' })}
-          </div>
-          <div class="pair">
-            {input('startAt', 'Starts', {}, 'In that time zone. An interval counts from here')}
-            {input('endAt', 'Ends', {}, 'In that time zone')}
-          </div>
-          {input(
-            'calendar',
-            'Calendar',
-            {},
-            "Such as weekdays, gb-eng, target, us-federal, nyse, or one's own",
-          )}
-          <div class="pair">
-            {select('roll', 'On a closed day', ROLLS)}
-            {input('businessDay', 'Business day of the month', {}, 'Such as 3, or -1 for the last')}
-          </div>
-          <datalist id="zones">
-            {ZONE_NAMES.map((zone) => (
-              <option value={zone} />
-            ))}
-          </datalist>
-          <div id="preview" aria-live="polite">
-            {await previewTiming(request, values)}
-          </div>
-        </section>
-        <section class="card stack">
-          {choice('kind', 'Action', { http: 'HTTP request', command: 'Command', yaml: 'Any kind, as YAML' })}
-          <div class="stack for-http">
-            <div class="pair lopsided">
-              {select('method', 'Method', METHODS)}
-              {input('url', 'URL', {
-                class: 'code',
-                placeholder: 'https://billing.example/close?date={{scheduledDate}}',
-              })}
-            </div>
-            {area('headers', 'Headers', 'Authorization: Bearer {{secret.BILLING}}', 'One on each line')}
-            {area('body', 'Body', '')}
-          </div>
-          <div class="for-command">
-            {area('command', 'Command', 'pg_dump app | gzip > /backups/app.gz', 'Run by bash, with pipefail')}
-          </div>
-          <div class="for-yaml">{area('action', 'Action as YAML', EXAMPLE_ACTION)}</div>
-        </section>
-        <section class="card">
-          {area(
-            'more',
-            'Further fields, as YAML',
-            'timeout: 10m\njitter: 30s',
-            'timeout, startWithin, overlap, recovery, limit, after, jitter, pool, enabled, classify, alerts, retention',
-          )}
-        </section>
-        <p class="actions">
-          <button class="primary">{editing ? 'Save' : 'Create'}</button>
-          <a class="button" href={editing ? schedulePath(request.param) : './'}>
-            Go back
-          </a>
-        </p>
-      </form>
-    </Layout>
+    <Form
+      request={request}
+      values={{
+        ...values,
+        revision: String(stored?.revision ?? ''),
+        source: stored ? '' : (items.find(({ source }) => source)?.source ?? ''),
+      }}
+      stored={stored}
+      conflict={<Conflict request={request} change={change} differences={changes} />}
+    />
   );
+}
+
+function find({ control }: PageRequest, name: string): Promise<ScheduleView | undefined> {
+  return control.schedules.get(name).catch((error: unknown) => {
+    if (error instanceof Refusal && error.kind === 'not_found') return undefined;
+    throw error;
+  });
+}
+
+/** The form shows a definition whole, credentials included. */
+function requireEditable({ caller }: PageRequest, { name, source }: ScheduleView): void {
+  if (!mayEdit(caller, source)) throw notYours(caller, `"${name}"`, source);
 }

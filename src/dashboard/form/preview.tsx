@@ -1,5 +1,5 @@
 import { check } from '../../model/check.ts';
-import { describeFieldError, Refusal } from '../../model/refusal.ts';
+import { describeFieldError, type FieldError, Refusal } from '../../model/refusal.ts';
 import { TIMINGS } from '../../model/schedule.ts';
 import { timingSchema } from '../../scheduler/timing-fields.ts';
 import { describeSchedule } from '../../timing/describe.ts';
@@ -7,14 +7,16 @@ import { closedBefore, closedInWords } from '../../timing/preview.ts';
 import type { PageRequest } from '../page-request.ts';
 import type { Markup } from '../parts/layout.tsx';
 import { When } from '../parts/time.tsx';
-import { timingFrom, type Values } from './values.ts';
+import { yaml } from './text.ts';
+import { actionFrom, timingFrom, type Values } from './values.ts';
 
 const COUNT = 4;
 
 /** The part of the form that follows the timing as it is typed. */
-export async function previewTiming(request: PageRequest, values: Values = request.query): Promise<Markup> {
+export async function previewTiming(request: PageRequest, values: Values = request.form): Promise<Markup> {
   try {
     const fields = check(timingSchema, timingFrom(values));
+    if (!fields.enabled) return <p class="error">It is not enabled, so it does not fire.</p>;
     const preview = await request.control.preview({ ...fields, count: COUNT });
     const closed = closedBefore(preview, fields.timezone);
     return (
@@ -45,4 +47,11 @@ export async function previewTiming(request: PageRequest, values: Values = reque
       </p>
     );
   }
+}
+
+/** What the action's inputs hold, for the YAML view to open with. It has no content if an input cannot be read. */
+export function previewAction({ form, context }: PageRequest): Response {
+  const errors: FieldError[] = [];
+  const action = actionFrom(form, errors);
+  return errors.length > 0 ? context.body(null, 204) : context.text(yaml.show(action as never, 'UTC'));
 }

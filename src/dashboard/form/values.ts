@@ -1,181 +1,176 @@
-import { parseDocument, stringify } from 'yaml';
-import { parseHeaderLine } from '../../actions/http/header-line.ts';
-import { listOf, TIMINGS } from '../../model/schedule.ts';
+import { describeFieldError, type FieldError, Refusal, refuseFields } from '../../model/refusal.ts';
+import { TIMINGS } from '../../model/schedule.ts';
+import { differences } from '../../scheduler/control/difference.ts';
 import { withoutDefaults } from '../../scheduler/defaults.ts';
-import { type FieldError, messageOf, refuseFields } from '../../model/refusal.ts';
-import { flawIn } from '../../model/yaml.ts';
-import type { ScheduleView } from '../../scheduler/control/view.ts';
-import { dateIn, formatIn, parseInstant } from '../../timing/instant.ts';
-import { zoneNamed } from '../../timing/zone.ts';
+import type { Schedule } from '../../scheduler/definition.ts';
+import { ACTION_INPUTS, type Input, OTHER_INPUTS, TIMING_INPUTS } from './inputs.ts';
+import { line, type Notation, yaml } from './text.ts';
 
-/** What the form holds. Common fields have their own inputs; every other is in `action` or `more`, as YAML. */
-export type Values = Partial<Record<(typeof INPUTS)[number], string>>;
+/** What the form holds, by input. Nothing that is shown in it is ever dropped: it is saved, or refused. */
+export type Values = Record<string, string>;
 
-const INPUTS = [
-  'name',
-  'description',
-  'tags',
-  'timingKind',
-  'timing',
-  'timezone',
-  'startAt',
-  'endAt',
-  'calendar',
-  'roll',
-  'businessDay',
-  'kind',
-  'method',
-  'url',
-  'headers',
-  'body',
-  'command',
-  'action',
-  'more',
-  'revision',
-] as const;
+type Fields = Record<string, unknown>;
+type Placed = Input & { name: string; path: string; notation: Notation };
 
-const TIMING_INPUTS = ['startAt', 'endAt', 'calendar', 'roll', 'businessDay'] as const;
-
-export function valuesOf(schedule: ScheduleView): Values {
-  const { name, description, tags, timezone, action } = schedule;
-  const timingKind = TIMINGS.find((kind) => schedule[kind] !== undefined)!;
-  // A one-line input would drop a description's line ends.
-  const inputs = [
-    'name',
-    'tags',
-    'timezone',
-    'action',
-    ...TIMING_INPUTS,
-    timingKind,
-    ...(/^\s|\s$|[\r\n]/.test(description ?? '') ? [] : ['description']),
-  ];
-  const more = Object.entries(withoutDefaults(schedule)).filter(([field]) => !inputs.includes(field));
-  const values = {
+const [TIMING, ACTION, OTHER] = [TIMING_INPUTS, ACTION_INPUTS, OTHER_INPUTS].map((inputs) =>
+  Object.entries<Input>(inputs).map(([name, input]): Placed => ({
     name,
-    description: inputs.includes('description') ? description : undefined,
-    tags: tags.join(' '),
-    timingKind,
-    timing: timingKind === 'at' ? asLocal(schedule.at, timezone) : schedule[timingKind],
-    timezone,
-    startAt: asLocal(schedule.startAt, timezone),
-    endAt: asLocal(schedule.endAt, timezone, 'end'),
-    calendar: listOf(schedule.calendar).join(' '),
-    roll: schedule.roll,
-    businessDay: [schedule.businessDay ?? []].flat().join(' '),
-    revision: String(schedule.revision),
-    more: yaml(Object.fromEntries(more)),
-  };
+    path: name,
+    notation: line,
+    ...input,
+  })),
+) as [Placed[], Placed[], Placed[]];
 
-  // The simple inputs are used only where they would give the very same action back.
-  const simple: Values =
-    action.type === 'http'
-      ? {
-          kind: 'http',
-          method: action.method,
-          url: action.url,
-          body: action.body,
-          headers: Object.entries(action.headers ?? {})
-            .map((header) => header.join(': '))
-            .join('\n'),
-        }
-      : { kind: 'command', command: action.type === 'command' ? String(action.command) : '' };
-  const faithful =
-    JSON.stringify(actionFrom(simple, [])) === JSON.stringify(action) &&
-    !/\r|^\n/.test(simple.body ?? simple.command ?? '');
-  return { ...values, ...(faithful ? simple : { kind: 'yaml', action: yaml(action) }) };
+export function valuesOf(schedule: Schedule): Values {
+  const { action, timezone } = schedule;
+  const values: Values = {
+    timingKind: TIMINGS.find((kind) => schedule[kind] !== undefined)!,
+    kind: action.type,
+    action: yaml.show(action as never, timezone),
+  };
+  const { action: _, ...rest } = structuredClone({ ...withoutDefaults(schedule), timezone }) as Fields;
+  moveToInputs(rest, [...TIMING, ...OTHER], values, timezone);
+  if (Object.keys(rest).length > 0) values.more = yaml.show(rest as never, timezone);
+
+  // An action has its own inputs only if they can hold all of it.
+  const left = { action: structuredClone(action) };
+  moveToInputs(left, ACTION, values, timezone);
+  const hasInputs = ACTION.some(({ when }) => when?.kind === action.type);
+  return hasInputs && Object.keys(left.action).length === 1 ? values : { ...values, kind: 'yaml' };
 }
 
-/** The schedule that the form describes, as yet unchecked. */
-export function scheduleFrom(values: Values): Record<string, unknown> {
+/** The schedule that the form describes, as yet unchecked. `stored` is the one that is being edited. */
+export function scheduleFrom(values: Values, stored?: Schedule): Fields {
   const errors: FieldError[] = [];
-  const more = fromYaml(values.more, 'more', errors);
-  if (typeof more !== 'object' || Array.isArray(more))
-    errors.push({ field: 'more', message: 'must be fields, as in "timeout: 10m"' });
-  const schedule = {
-    ...(more as object),
-    name: values.name?.trim(),
-    ...(values.description?.trim() && { description: values.description.trim() }),
-    tags: values.tags?.split(/[\s,]+/).filter(Boolean),
-    ...timingFrom(values),
-    action: actionFrom(values, errors),
-  };
+  const more = read('more', yaml, values, errors) ?? {};
+  if (!isFields(more)) errors.push({ field: 'more', message: 'must be fields, as in "timeout: 10m"' });
+  const schedule = isFields(more) ? more : {};
+  if ('action' in schedule) errors.push({ field: 'more', message: 'action: give it under "Action" above' });
+  schedule.action = actionFrom(values, errors);
+  fill(schedule, [...TIMING, ...OTHER], values, errors, stored);
   if (errors.length > 0) throw refuseFields(errors);
   return schedule;
 }
 
-export function timingFrom(values: Values): Record<string, unknown> {
-  const { timingKind, timing = '', timezone, startAt, endAt, roll } = values;
-  const oneOrMore = <Item>(items: Item[]): Item | Item[] | undefined => (items.length > 1 ? items : items[0]);
-  const wordsIn = (text = ''): string[] => text.split(/[\s,]+/).filter(Boolean);
-  const fields = {
-    [TIMINGS.find((kind) => kind === timingKind) ?? 'cron']: timing,
-    timezone: timezone?.trim() || 'UTC',
-    startAt: startAt?.trim() || undefined,
-    endAt: endAt?.trim() || undefined,
-    calendar: oneOrMore(wordsIn(values.calendar)),
-    roll: roll === 'skip' ? undefined : roll,
-    businessDay: oneOrMore(
-      wordsIn(values.businessDay).map((text) => (/^[-+]?\d+$/.test(text) ? Number(text) : text)),
-    ),
-  };
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
-}
-
-/** In the schedule's own zone, so that correcting the zone keeps the time of day. In UTC if that would be ambiguous. */
-function asLocal(instant: string | undefined, timezone: string, edge?: 'end'): string | undefined {
-  if (instant === undefined) return undefined;
-  const at = Date.parse(instant);
-  const [zone, date] = [zoneNamed(timezone), dateIn(timezone, at)];
-  if (edge && parseInstant(date, timezone, edge) === at) return date;
-  return at % 1000 === 0 && zone.instantsOf(zone.wallAt(at)).length === 1
-    ? formatIn(timezone, at).slice(4)
-    : instant;
-}
-
-/** The input that an error about a field belongs beside. */
-export function inputFor(field: string, { kind }: Values): keyof Values {
-  const [top = '', inner = ''] = field.split(/[.[]/);
-  if ((TIMINGS as readonly string[]).includes(top)) return 'timing';
-  if (top === 'action' && kind !== 'yaml')
-    return INPUTS.find((input) => input === inner) ?? (kind === 'http' ? 'url' : 'command');
-  return (
-    (['name', 'description', 'tags', 'timezone', 'action', ...TIMING_INPUTS] as const).find(
-      (input) => input === top,
-    ) ?? 'more'
+/** For the preview, which has no use for a mistake in any other part. */
+export function timingFrom(values: Values): Fields {
+  const more = read('more', yaml, values, []);
+  const timing = Object.fromEntries(
+    Object.entries(isFields(more) ? more : {}).filter(([field]) => field in TIMING_INPUTS),
   );
+  fill(timing, TIMING, values, []);
+  return timing;
 }
 
-function actionFrom(
-  { kind, url, method, headers = '', body, command, action }: Values,
-  errors: FieldError[],
-): unknown {
-  if (kind === 'yaml') return fromYaml(action, 'action', errors);
-  if (kind === 'command') return { type: 'command', command };
-  const lines = headers.split('\n').filter((line) => line.trim());
-  const pairs = lines.map(parseHeaderLine);
-  if (pairs.includes(undefined))
-    errors.push({ field: 'action.headers', message: 'each line must look like "Name: value"' });
-  return {
-    type: 'http',
-    url,
-    method,
-    headers: lines.length > 0 ? Object.fromEntries(pairs.filter(Boolean) as string[][]) : undefined,
-    body: body || undefined,
-  };
+export function actionFrom(values: Values, errors: FieldError[]): unknown {
+  if (values.kind === 'yaml') return read('action', yaml, values, errors);
+  const schedule = { action: { type: values.kind } };
+  fill(schedule, ACTION, values, errors);
+  return schedule.action;
 }
 
-function fromYaml(text: string | undefined, field: string, errors: FieldError[]): unknown {
-  try {
-    const document = parseDocument(text ?? '');
-    const flaw = flawIn(document);
-    if (flaw) throw new Error(flaw.message);
-    return (document.toJS() as unknown) ?? {};
-  } catch (error) {
-    errors.push({ field, message: messageOf(error).split(/:?\n/)[0]! });
-    return {};
+/** Puts each error beside the input that it is about. One that has no input keeps its field's name in its message. */
+export function errorsByInput(errors: FieldError[], values: Values): FieldError[] {
+  const inputs = [...TIMING, ...ACTION, ...OTHER].filter((input) => counts(input, values));
+  const more = read('more', yaml, values, []);
+  const messages = new Map<string, string[]>();
+  for (const error of errors) {
+    const { field } = error;
+    const own = inputs.find(({ path }) => `${field}.`.startsWith(`${path}.`) || field.startsWith(`${path}[`));
+    const [name, message] =
+      own && valueAt(more, own.path) === undefined
+        ? [own.name, error.message]
+        : [
+            fallbackFor(field, values, more),
+            /^(more|action)$/.test(field) ? error.message : describeFieldError(error),
+          ];
+    messages.set(name, [...(messages.get(name) ?? []), message]);
+  }
+  return [...messages].map(([field, all]) => ({ field, message: all.join('; ') }));
+}
+
+function fallbackFor(field: string, values: Values, more: unknown): string {
+  if (valueAt(more, field) === undefined && TIMINGS.some((kind) => kind === field))
+    return values.timingKind ?? 'cron';
+  if (!field.startsWith('action')) return 'more';
+  return ACTION.find((input) => counts(input, values) && !input.choices)?.name ?? 'action';
+}
+
+function counts({ when = {} }: Input, values: Values): boolean {
+  return Object.entries(when).every(([name, value]) => values[name] === value);
+}
+
+/** Takes each field that its input can hold exactly out of `fields`, and into `values`. */
+function moveToInputs(fields: Fields, inputs: Placed[], values: Values, timezone: string): void {
+  for (const input of inputs) {
+    const value = valueAt(fields, input.path);
+    if (value === undefined || !counts(input, values)) continue;
+    const text = input.notation.show(value as never, timezone);
+    if (!holds(input, text, value)) continue;
+    values[input.name] = text;
+    remove(fields, input.path.split('.'));
   }
 }
 
-function yaml(value: object): string {
-  return Object.keys(value).length > 0 ? stringify(value, { lineWidth: 0 }) : '';
+function holds({ name, notation, choices }: Placed, text: string, value: unknown): boolean {
+  // A browser changes line ends, and drops them from an input of one line.
+  if ((notation.lines ? /[\r\0]/ : /[\r\n\0]/).test(text) || (choices && !choices.includes(text)))
+    return false;
+  return (
+    notation.standsFor?.(value) ?? differences(read(name, notation, { [name]: text }, []), value).length === 0
+  );
+}
+
+function fill(
+  fields: Fields,
+  inputs: Placed[],
+  values: Values,
+  errors: FieldError[],
+  stored?: Schedule,
+): void {
+  for (const input of inputs.filter((each) => counts(each, values))) {
+    const { name, path, notation, label } = input;
+    const value = read(name, notation, values, errors, path);
+    if (value === undefined) continue;
+    const keys = path.split('.');
+    const parent = keys
+      .slice(0, -1)
+      .reduce<unknown>((above, key) => isFields(above) && (above[key] ??= {}), fields);
+    if (!isFields(parent) || parent[keys.at(-1)!] !== undefined) {
+      errors.push({
+        field: 'more',
+        message: `${path}: is also given above, under "${label}"; keep one of the two`,
+      });
+      continue;
+    }
+    // A list of one name looks the same as that name, and must not count as an edit.
+    const old = valueAt(stored, path);
+    const isSameList = notation.standsFor && Array.isArray(old) && old.length === 1 && old[0] === value;
+    parent[keys.at(-1)!] = isSameList ? old : value;
+  }
+}
+
+function read(name: string, notation: Notation, values: Values, errors: FieldError[], field = name): unknown {
+  try {
+    return values[name]?.trim() ? notation.read(values[name]) : undefined;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    errors.push({ field, message: error.message });
+    return undefined;
+  }
+}
+
+function valueAt(root: unknown, path: string): unknown {
+  return path.split('.').reduce((value, key) => (isFields(value) ? value[key] : undefined), root);
+}
+
+/** A set of fields goes with its last field. */
+function remove(fields: Fields, [key, ...below]: string[]): void {
+  const inner = fields[key!] as Fields;
+  if (below.length > 0) remove(inner, below);
+  if (below.length === 0 || Object.keys(inner).length === 0) delete fields[key!];
+}
+
+function isFields(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

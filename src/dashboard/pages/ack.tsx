@@ -16,7 +16,7 @@ function filterIn(request: PageRequest): object {
 export async function ackPage(request: PageRequest): Promise<Markup> {
   const { control, caller } = request;
   const [filter, filters] = [filterIn(request), filtersIn(request, FILTERS)];
-  const { count, seen } = await control.occurrences.ackAll({ ...filter, dryRun: true }, caller.name);
+  const { count, seen } = await control.occurrences.ackAll({ ...filter, dryRun: true }, caller);
   const { items, nextCursor } = await control.occurrences.list({
     ...filter,
     unresolved: true,
@@ -62,6 +62,6 @@ export async function ackPage(request: PageRequest): Promise<Markup> {
 export async function ackAll(request: PageRequest): Promise<Response> {
   const { control, form, caller, goTo } = request;
   const asked = { ...filterIn(request), seen: form.seen, note: form.note?.trim() || undefined };
-  await control.occurrences.ackAll(asked, caller.name);
+  await control.occurrences.ackAll(asked, caller);
   return goTo('');
 }

@@ -34,7 +34,7 @@ export async function auditPage(request: PageRequest): Promise<Markup> {
         <form class="filters" action="audit">
           <Field request={request} name="schedule" label="schedule" />
           <Field request={request} name="by" label="by" input={{ size: 10 }} />
-          <Field request={request} name="type" label="type" choices={AUDIT_TYPES} />
+          <Field request={request} name="type" label="type" choices={AUDIT_TYPES} unset="any" />
           <DateFields request={request} />
           <button>Filter</button>
           {Object.values(filters).some(Boolean) && <a href="audit">Clear</a>}

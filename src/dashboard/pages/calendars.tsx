@@ -1,9 +1,10 @@
+import { mayEdit } from '../../model/access.ts';
 import { BUILT_IN_CALENDARS, type CalendarDefinition, type CalendarView } from '../../model/calendar.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { DEFAULT_SOURCE, listOf } from '../../model/schedule.ts';
 import { amount } from '../../model/words.ts';
 import { type PageRequest, withQuery } from '../page-request.ts';
-import { Field, Hidden } from '../parts/fields.tsx';
+import { Field, Hidden, SourceField } from '../parts/fields.tsx';
 import { Empty, Headings, Layout, type Markup, Pager } from '../parts/layout.tsx';
 
 export async function calendarsPage(request: PageRequest): Promise<Markup> {
@@ -24,7 +25,7 @@ export async function calendarsPage(request: PageRequest): Promise<Markup> {
               {items.map(({ name, source, include, closed = [], through, schedules }) => (
                 <tr>
                   <td class="name">
-                    {may('admin') ? (
+                    {mayEdit(request.caller, source) ? (
                       <a href={`${withQuery('calendars', { edit: name })}#calendar`}>{name}</a>
                     ) : (
                       name
@@ -52,7 +53,7 @@ export async function calendarsPage(request: PageRequest): Promise<Markup> {
         />
         <p class="quiet">Built in: {BUILT_IN_CALENDARS.join(', ')}.</p>
       </section>
-      {may('admin') && <Form request={request} edited={edited} />}
+      {may('editor') && <Form request={request} edited={edited} />}
     </Layout>
   );
 }
@@ -72,7 +73,13 @@ function Form({ request, edited }: { request: PageRequest; edited?: CalendarView
     typeof day === 'string' ? day : `${day.date} ${day.name.replace(/\s+/g, ' ')}`,
   );
   return (
-    <form method="post" action={withQuery('calendars', { edit: name })} class="card stack" id="calendar">
+    <form
+      method="post"
+      action={withQuery('calendars', { edit: name })}
+      class="card stack"
+      id="calendar"
+      autocomplete="off"
+    >
       <h2>{name ? `Change ${name}` : 'Define a calendar'}</h2>
       {source !== DEFAULT_SOURCE && (
         <p class="notice warn">
@@ -87,6 +94,7 @@ function Form({ request, edited }: { request: PageRequest; edited?: CalendarView
         value={name}
         input={{ required: true, readonly: name !== undefined }}
       />
+      {!name && <SourceField request={request} />}
       <Field
         request={request}
         name="include"
@@ -145,8 +153,12 @@ export async function saveCalendar({ control, form, caller, goTo }: PageRequest)
       `${stored.updatedBy} has ${form.version ? 'changed this calendar since you opened it; save again to replace that' : 'already defined a calendar of that name'}`,
     );
   await (form.delete
-    ? control.calendars.remove(name, caller.name)
-    : control.calendars.put(name, calendarFrom(form), caller.name));
+    ? control.calendars.remove(name, caller)
+    : control.calendars.put(
+        name,
+        { ...calendarFrom(form), source: form.source?.trim() || undefined },
+        caller,
+      ));
   return goTo('calendars');
 }
 

@@ -21,7 +21,7 @@ export async function planPage(request: PageRequest): Promise<Markup> {
     const scope = { schedule: query.schedule, tag: query.tag, since, until };
     const plan = await control.catchUps.start(
       { ...scope, paused: query.paused === 'on', dryRun: true },
-      caller.name,
+      caller,
     );
     return { scope, ...plan };
   });
@@ -128,7 +128,7 @@ export async function startCatchUp(request: PageRequest): Promise<Response> {
     since: datesIn(request).since,
     until: form.pinned,
   };
-  const { id } = await control.catchUps.start({ ...scope, paused: query.paused === 'on' }, caller.name);
+  const { id } = await control.catchUps.start({ ...scope, paused: query.paused === 'on' }, caller);
   if (id) return goTo(`catch-ups/${id}`);
   // A double click finds everything taken by the first.
   const [last] = (await control.catchUps.list({ limit: 1 })).items;
@@ -137,7 +137,7 @@ export async function startCatchUp(request: PageRequest): Promise<Response> {
 }
 
 export async function stopCatchUp({ control, param, caller, goTo }: PageRequest): Promise<Response> {
-  return goTo(`catch-ups/${(await control.catchUps.stop(param, caller.name)).id}`);
+  return goTo(`catch-ups/${(await control.catchUps.stop(param, caller)).id}`);
 }
 
 /** Follows one catch-up. */

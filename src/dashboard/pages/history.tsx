@@ -1,17 +1,26 @@
 import { OUTCOMES } from '../../model/occurrence.ts';
+import type { Change } from '../../model/schedule.ts';
 import { amount } from '../../model/words.ts';
 import type { PageRequest } from '../page-request.ts';
 import { historySection } from '../parts/history.tsx';
 import { Layout, type Markup } from '../parts/layout.tsx';
+import { Ago } from '../parts/time.tsx';
 
 export async function historyPage(request: PageRequest): Promise<Markup> {
-  const [{ totals }, history] = await Promise.all([
+  const [{ totals }, deletion, history] = await Promise.all([
     request.control.status(),
+    deletionOf(request),
     historySection({ request, path: 'occurrences' }),
   ]);
   return (
     <Layout request={request} title="History" section="history" live>
       <h1>History</h1>
+      {deletion && (
+        <p class="notice warn" id="deleted">
+          {request.query.schedule} was deleted by {deletion.by} <Ago at={deletion.at} request={request} />. It
+          no longer fires.
+        </p>
+      )}
       {/* Each count is of the whole store, and so is the list that it leads to. */}
       <p class="chips" id="totals" data-live>
         <span class="quiet">In the whole store:</span>
@@ -27,4 +36,11 @@ export async function historyPage(request: PageRequest): Promise<Markup> {
       <section class="card">{history}</section>
     </Layout>
   );
+}
+
+async function deletionOf({ control, query: { schedule } }: PageRequest): Promise<Change | undefined> {
+  // The list itself says what is wrong with an unknown name.
+  const changes =
+    schedule && (await control.schedules.changes(schedule, { limit: 1 }).catch(() => undefined));
+  return changes ? changes.items.find(({ type }) => type === 'deleted') : undefined;
 }

@@ -1,3 +1,4 @@
+import { mayOperate } from '../../model/access.ts';
 import { isFinished, isUnresolved } from '../../model/occurrence.ts';
 import {
   durationOf,
@@ -29,8 +30,9 @@ export async function occurrencePage(request: PageRequest): Promise<Markup> {
     through ? { items: [], advice: undefined } : control.occurrences.rerunsOf(occurrence),
   ]);
   const timezone = schedule?.timezone;
+  const operates = schedule ? mayOperate(request.caller, schedule.source) : may('operator');
   const [path, finished, duration] = [occurrencePath(id), isFinished(outcome), durationOf(occurrence)];
-  const stretch = through && (await stretchSection(request, occurrence, timezone));
+  const stretch = through && (await stretchSection(request, occurrence, { timezone, operates }));
   const standing = standingOf(occurrence);
 
   return (
@@ -40,7 +42,7 @@ export async function occurrencePage(request: PageRequest): Promise<Markup> {
           <h1>
             <a href={schedulePath(occurrence.schedule)}>{occurrence.schedule}</a> <Badge state={outcome} />
           </h1>
-          {may('operator') && !finished && (
+          {operates && !finished && (
             <form method="post" action={`${path}/cancel`}>
               <button class="danger" disabled={occurrence.cancelledBy !== undefined && !occurrence.reportBy}>
                 {!occurrence.cancelledBy
@@ -51,7 +53,7 @@ export async function occurrencePage(request: PageRequest): Promise<Markup> {
               </button>
             </form>
           )}
-          {may('operator') && finished && !through && (
+          {operates && finished && !through && (
             <div class="actions">
               {schedule && (
                 <a class="button" href={`${path}/run`}>
@@ -61,7 +63,7 @@ export async function occurrencePage(request: PageRequest): Promise<Markup> {
               {isUnresolved(occurrence) && <Acknowledge id={id} what="this occurrence" />}
             </div>
           )}
-          {may('operator') && through && isUnresolved(occurrence) && (
+          {operates && through && isUnresolved(occurrence) && (
             <RecoveryLinks filters={{ schedule: occurrence.schedule, since: scheduledFor, until: through }} />
           )}
         </div>
@@ -157,7 +159,7 @@ export async function occurrencePage(request: PageRequest): Promise<Markup> {
               </section>
             )}
       </div>
-      {(note || may('operator')) && (
+      {(note || operates) && (
         <section class="card">
           <h2>
             Note{' '}
@@ -167,8 +169,8 @@ export async function occurrencePage(request: PageRequest): Promise<Markup> {
               </small>
             )}
           </h2>
-          {may('operator') ? (
-            <form method="post" action={`${path}/note`} class="filters">
+          {operates ? (
+            <form method="post" action={`${path}/note`} class="filters" autocomplete="off">
               <Hidden values={{ seen: note?.at }} />
               <div class="grow">
                 <Field

@@ -11,8 +11,15 @@ import { troubleSections } from '../parts/trouble.tsx';
 import { type PageRequest, withQuery } from '../page-request.ts';
 
 export async function overviewPage(request: PageRequest): Promise<Markup> {
-  const { control, query, may } = request;
-  const filters = { search: query.search, tag: query.tag, health: query.health };
+  const { control, query, caller, may } = request;
+  const filters = {
+    search: query.search,
+    tag: query.tag,
+    health: query.health,
+    source: query.source,
+    paused: query.paused,
+    finished: query.finished,
+  };
   const narrowed = Object.values(filters).some(Boolean) || query.cursor !== undefined;
   const [status, page = { items: [], nextCursor: null }, tags] = await Promise.all([
     control.status(),
@@ -40,7 +47,7 @@ export async function overviewPage(request: PageRequest): Promise<Markup> {
       <div id="summary" data-live>
         <div class="heading">
           <h1>{headline(status)}</h1>
-          {may('admin') && (
+          {may('editor') && (
             <a class="button primary" href="new">
               New schedule
             </a>
@@ -77,16 +84,34 @@ export async function overviewPage(request: PageRequest): Promise<Markup> {
             aria-label="Search schedules"
             class="grow"
           />
-          <Hidden values={{ tag: query.tag, health: query.health }} />
+          <Hidden values={{ ...filters, search: undefined }} />
           <button>Search</button>
         </form>
         <div id="schedules" data-live>
           <p class="chips">
             {HEALTHS.toReversed().map((health) => (
-              <Chip filters={filters} name="health" value={health} count={status.totals.health[health]} />
+              <Chip
+                filters={filters}
+                name="health"
+                value={health}
+                label={health}
+                count={status.totals.health[health]}
+              />
+            ))}
+            <Chip filters={filters} name="paused" value="true" label="paused" />
+            <Chip filters={filters} name="finished" value="true" label="finished" />
+            {[
+              ...new Set(
+                [
+                  ...(caller.permissions?.sources ?? []).filter((own) => !own.endsWith('*')),
+                  query.source ?? [],
+                ].flat(),
+              ),
+            ].map((source) => (
+              <Chip filters={filters} name="source" value={source} label={`from ${source}`} />
             ))}
             {[...new Set([...tags, query.tag ?? []].flat())].map((tag) => (
-              <Chip filters={filters} name="tag" value={tag} />
+              <Chip filters={filters} name="tag" value={tag} label={`#${tag}`} />
             ))}
           </p>
           {query.tag && may('operator') && (
@@ -110,10 +135,13 @@ export async function overviewPage(request: PageRequest): Promise<Markup> {
             <Empty>
               {narrowed ? (
                 <>
-                  No schedule matches. <a href="./">Show them all</a>
+                  {page.nextCursor
+                    ? 'None of these matches; there are more to look through.'
+                    : 'No schedule matches.'}{' '}
+                  <a href="./">Show them all</a>
                 </>
               ) : (
-                <FirstSteps admin={may('admin')} />
+                <FirstSteps mayCreate={may('editor')} />
               )}
             </Empty>
           )}
@@ -149,11 +177,13 @@ function Chip({
   filters,
   name,
   value,
+  label,
   count,
 }: {
   filters: Record<string, string | undefined>;
   name: string;
   value: string;
+  label: string;
   count?: number;
 }): Markup {
   const on = filters[name] === value;
@@ -163,22 +193,22 @@ function Chip({
       aria-current={on ? 'true' : undefined}
       href={withQuery('', { ...filters, [name]: on ? undefined : value })}
     >
-      {count === undefined ? (
-        `#${value}`
-      ) : (
+      {label}
+      {count !== undefined && (
         <>
-          {value} <b>{amount(count)}</b>
+          {' '}
+          <b>{amount(count)}</b>
         </>
       )}
     </a>
   );
 }
 
-function FirstSteps({ admin }: { admin: boolean }): Markup {
+function FirstSteps({ mayCreate }: { mayCreate: boolean }): Markup {
   return (
     <>
-      {admin ? <a href="new">Create your first schedule</a> : 'Ask an admin to create a schedule'}, apply a
-      file with <code>cronce apply schedules.yaml</code>, or convert a crontab with{' '}
+      {mayCreate ? <a href="new">Create your first schedule</a> : 'Ask an admin to create a schedule'}, apply
+      a file with <code>cronce apply schedules.yaml</code>, or convert a crontab with{' '}
       <code>crontab -l | cronce import -</code>.
     </>
   );

@@ -44,15 +44,15 @@ export async function pause(request: PageRequest): Promise<Response> {
   );
   const asked: PauseRequest = { from, until, note, timezone };
   await (param
-    ? control.schedules.pause(param, asked, caller.name)
-    : control.schedules.pauseTag(query.tag ?? '', asked, caller.name));
+    ? control.schedules.pause(param, asked, caller)
+    : control.schedules.pauseTag(query.tag ?? '', asked, caller));
   return goTo(targetOf(request).home);
 }
 
 export async function resume(request: PageRequest): Promise<Response> {
   const { control, param, query, form, caller, goTo } = request;
   await (param
-    ? control.schedules.resume(param, { planned: form.planned === 'yes' }, caller.name)
-    : control.schedules.resumeTag(query.tag ?? '', {}, caller.name));
+    ? control.schedules.resume(param, { planned: form.planned === 'yes' }, caller)
+    : control.schedules.resumeTag(query.tag ?? '', {}, caller));
   return goTo(targetOf(request).home);
 }

@@ -10,7 +10,7 @@ const MOST_SHOWN = 50;
 export async function rewindPage(request: PageRequest): Promise<Markup> {
   const { aheadUntil, schedules, ranEarly, items } = await request.control.rewind(
     { dryRun: true },
-    request.caller.name,
+    request.caller,
   );
   if (aheadUntil === null)
     return (

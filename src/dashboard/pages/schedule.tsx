@@ -2,6 +2,7 @@ import { stringify } from 'yaml';
 import { lastFailureOf } from '../../model/health.ts';
 import { summarize } from '../../actions/parts.ts';
 import { visibleTo } from '../../api/visible.ts';
+import { mayEdit, mayOperate } from '../../model/access.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { definitionIn, listOf } from '../../model/schedule.ts';
 import {
@@ -32,7 +33,7 @@ import { occurrencePath, schedulePath, type PageRequest, withQuery } from '../pa
 const PLOTTED = 100;
 
 export async function schedulePage(request: PageRequest): Promise<Markup | Response> {
-  const { control, param: name, caller, may, zone } = request;
+  const { control, param: name, caller, zone } = request;
   const changes = await control.schedules.changes(name, { limit: MOST_CHANGES + 1 });
   const found = await control.schedules.get(name).catch((error: unknown) => {
     if (!(error instanceof Refusal && error.kind === 'not_found')) throw error;
@@ -40,7 +41,7 @@ export async function schedulePage(request: PageRequest): Promise<Markup | Respo
   // It has been deleted, and its history is what is left.
   if (!found) return request.goTo(withQuery('occurrences', { schedule: name }));
 
-  const schedule = visibleTo(caller, found);
+  const [schedule, operates] = [visibleTo(caller, found), mayOperate(caller, found.source)];
   const { timezone, paused, nextAt, lastSuccessAt, cron, tags } = schedule;
   // Shown until the new timing has had its first real occurrence.
   const timing = changes.items.find((change) => change.timing)?.timing;
@@ -63,18 +64,18 @@ export async function schedulePage(request: PageRequest): Promise<Markup | Respo
             {name} <Condition schedule={schedule} />
           </h1>
           <div class="actions">
-            {may('operator') && <RunAndPause request={request} schedule={schedule} />}
-            {may('operator') && paused && (
+            {operates && <RunAndPause request={request} schedule={schedule} />}
+            {operates && paused && (
               <a class="button" href={`${schedulePath(name)}/pause`}>
                 Add a pause…
               </a>
             )}
-            {may('admin') && (
+            {mayEdit(caller, schedule.source) && (
               <>
                 <a class="button" href={`${schedulePath(name)}/edit`}>
                   Edit
                 </a>
-                <Delete name={name} />
+                <Delete schedule={schedule} />
               </>
             )}
           </div>
@@ -106,7 +107,7 @@ export async function schedulePage(request: PageRequest): Promise<Markup | Respo
             <a href={withQuery(schedulePath(name), { unresolved: 'true' })}>
               {amount(schedule.unresolved, 'unresolved occurrence')}
             </a>
-            {may('operator') && <RecoveryLinks filters={{ schedule: name }} />}
+            {operates && <RecoveryLinks filters={{ schedule: name }} />}
           </div>
         )}
         <Pauses request={request} schedule={schedule} />

@@ -1,8 +1,10 @@
+import { mayEdit } from '../../model/access.ts';
 import type { LimitView } from '../../model/limit.ts';
+import { Refusal } from '../../model/refusal.ts';
 import { waitsFor } from '../../model/waiting.ts';
 import { amount, limitInWords } from '../../model/words.ts';
 import { occurrencePath, type PageRequest, schedulePath, withQuery } from '../page-request.ts';
-import { Field } from '../parts/fields.tsx';
+import { Field, Hidden, SourceField } from '../parts/fields.tsx';
 import { Empty, Headings, Layout, type Markup, Pager } from '../parts/layout.tsx';
 import { Ago } from '../parts/time.tsx';
 
@@ -13,7 +15,9 @@ export async function waitingPage(request: PageRequest): Promise<Markup> {
     control.limits.list({ cursor: query.limits, limit: 100 }),
     control.status(),
   ]);
-  const edited = limits.items.find(({ name }) => name === query.edit);
+  const edited = await control.limits
+    .get(request.form.name?.trim() ?? query.edit ?? '')
+    .catch(() => undefined);
 
   return (
     <Layout request={request} title="Waiting" section="waiting" live>
@@ -70,7 +74,7 @@ export async function waitingPage(request: PageRequest): Promise<Markup> {
               <Headings names={['Name', 'Allows', 'Running', 'Waiting', 'Schedules']} />
               <tbody>
                 {limits.items.map((limit) => (
-                  <LimitRow limit={limit} editable={may('admin')} />
+                  <LimitRow limit={limit} editable={mayEdit(request.caller, limit.source)} />
                 ))}
               </tbody>
             </table>
@@ -81,10 +85,12 @@ export async function waitingPage(request: PageRequest): Promise<Markup> {
           />
         </section>
       </div>
-      {may('admin') && (
-        <form method="post" action="waiting" class="card stack" id="limit">
+      {may('editor') && (
+        <form method="post" action="waiting" class="card stack" id="limit" autocomplete="off">
           <h2>Define or change a limit</h2>
           <Field request={request} name="name" label="Name" value={edited?.name} input={{ required: true }} />
+          <Hidden values={{ seen: edited?.updatedAt }} />
+          {!edited && <SourceField request={request} />}
           <Field
             request={request}
             name="concurrent"
@@ -117,10 +123,16 @@ export async function saveLimit(request: PageRequest): Promise<Response> {
   const limit = {
     concurrent: form.concurrent ? Number(form.concurrent) : undefined,
     rate: form.rate?.trim() || undefined,
+    source: form.source?.trim() || undefined,
   };
-  await (form.delete
-    ? control.limits.remove(name, caller.name)
-    : control.limits.put(name, limit, caller.name));
+  const stored = await control.limits.get(name).catch(() => undefined);
+  const isSame = stored?.concurrent === limit.concurrent && stored?.rate === limit.rate;
+  if (stored && stored.updatedAt !== form.seen && !isSame && !form.delete)
+    throw new Refusal(
+      'conflict',
+      `${stored.updatedBy} has set this limit to ${limitInWords(stored)}; save again to replace that`,
+    );
+  await (form.delete ? control.limits.remove(name, caller) : control.limits.put(name, limit, caller));
   return request.goTo('waiting');
 }
 

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Child } from 'hono/jsx';
+import { DEFAULT_SOURCE } from '../../model/schedule.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
 import { occurrencePath, type PageRequest, schedulePath, withQuery } from '../page-request.ts';
 import { Field } from './fields.tsx';
@@ -16,7 +17,7 @@ interface AskProps {
 }
 
 /** A button that opens a small form. Live updates leave an open one alone. */
-function Ask({ id, label, title, action, confirm, danger, children }: AskProps): Markup {
+export function Ask({ id, label, title, action, confirm, danger, children }: AskProps): Markup {
   return (
     <>
       <button type="button" popovertarget={id} aria-label={title}>
@@ -121,7 +122,7 @@ export function RunAndPause({
   );
 }
 
-export function Delete({ name }: { name: string }): Markup {
+export function Delete({ schedule: { name, source } }: { schedule: ScheduleView }): Markup {
   return (
     <Ask
       id="delete"
@@ -132,6 +133,12 @@ export function Delete({ name }: { name: string }): Markup {
       danger
     >
       <p>It stops firing. Its history stays until retention ends.</p>
+      {source !== DEFAULT_SOURCE && (
+        <p class="notice warn">
+          This schedule comes from {source}. Take it out of that too, or it returns when that is next applied
+          or served.
+        </p>
+      )}
     </Ask>
   );
 }

@@ -1,8 +1,7 @@
-import { visibleTo } from '../../api/visible.ts';
+import { visibleChange } from '../../api/visible.ts';
 import type { Change } from '../../model/schedule.ts';
 import { timingInWords } from '../../model/words.ts';
 import { differences } from '../../scheduler/control/difference.ts';
-import type { Schedule } from '../../scheduler/definition.ts';
 import { inZone } from '../../timing/instant.ts';
 import type { PageRequest } from '../page-request.ts';
 import type { Markup } from './layout.tsx';
@@ -19,9 +18,7 @@ export function Changes({
   changes: Change[];
   timezone: string;
 }): Markup {
-  const definitions = changes.map(
-    ({ definition }) => definition && visibleTo(request.caller, definition as Schedule),
-  );
+  const definitions = changes.map((change) => visibleChange(request.caller, change).definition);
   const shown = (value: unknown): string => JSON.stringify(value) ?? 'not set';
   return (
     <ol class="changes">

@@ -1,6 +1,7 @@
 import type { Child } from 'hono/jsx';
 import { toIso } from '../../model/iso.ts';
 import { inField, Refusal } from '../../model/refusal.ts';
+import { DEFAULT_SOURCE } from '../../model/schedule.ts';
 import { timezoneField } from '../../scheduler/timing-fields.ts';
 import { parseInstant } from '../../timing/instant.ts';
 import type { PageRequest } from '../page-request.ts';
@@ -15,6 +16,9 @@ interface FieldProps {
   value?: string | number;
   /** Makes it a list to choose from. */
   choices?: readonly string[];
+  /** The label of a choice that leaves it empty. */
+  unset?: string;
+  class?: string;
   /** Makes it a text of several lines. */
   lines?: boolean;
   /** Tells apart fields of one name on one page. */
@@ -29,6 +33,7 @@ export function Field({
   label,
   hint,
   choices,
+  unset,
   lines,
   form = '',
   input,
@@ -45,18 +50,21 @@ export function Field({
     autofocus: error !== undefined,
   };
   return (
-    <div class="field">
+    <div class={`field ${props.class ?? ''}`.trim()}>
       <label for={id}>{label}</label>
       {choices ? (
         <select {...attributes}>
-          <option value="">any</option>
+          {unset && <option value="">{unset}</option>}
           {[...new Set([...choices, ...(value ? [String(value)] : [])])].map((word) => (
-            <option selected={value === word}>{word}</option>
+            <option value={word} selected={value === word}>
+              {word}
+            </option>
           ))}
         </select>
       ) : lines ? (
-        <textarea {...attributes} rows={3}>
-          {value}
+        <textarea {...attributes} rows={3} {...input}>
+          {/* A browser drops a text area's first line end. */}
+          {`\n${value ?? ''}`}
         </textarea>
       ) : (
         <input {...attributes} {...input} value={value} />
@@ -67,6 +75,21 @@ export function Field({
         </small>
       )}
     </div>
+  );
+}
+
+/** An editor's first source is filled in. */
+export function SourceField({ request }: { request: PageRequest }): Markup {
+  const value = request.caller.permissions?.sources[0];
+  return (
+    <Field
+      request={request}
+      name="source"
+      label="Source"
+      value={value}
+      hint="The team or the file that owns it"
+      input={{ placeholder: DEFAULT_SOURCE }}
+    />
   );
 }
 

@@ -44,7 +44,7 @@ export async function historySection({ request, path, schedule }: HistoryProps):
             <Field request={request} name={name} label={name} input={{ size: name === 'tag' ? 6 : 11 }} />
           ))}
         {Object.entries(CHOICES).map(([name, words]) => (
-          <Field request={request} name={name} label={name} choices={words} />
+          <Field request={request} name={name} label={name} choices={words} unset="any" />
         ))}
         <DateFields request={request} />
         <label class="check">

@@ -50,14 +50,14 @@ function Brand(): Markup {
 interface LayoutProps {
   request: PageRequest;
   title: string;
-  section?: 'overview' | 'history' | 'waiting' | 'calendars' | 'audit';
+  section?: 'overview' | 'history' | 'waiting' | 'calendars' | 'audit' | 'tokens';
   /** The page keeps itself up to date. */
   live?: boolean;
   children: Child;
 }
 
 export function Layout({
-  request: { base, caller, zone, refusal },
+  request: { base, caller, zone, refusal, may },
   title,
   section,
   live,
@@ -85,6 +85,11 @@ export function Layout({
           <a href="audit" aria-current={current('audit')}>
             Audit
           </a>
+          {may('admin') && (
+            <a href="tokens" aria-current={current('tokens')}>
+              Tokens
+            </a>
+          )}
         </nav>
         {live && !refusal && (
           <button type="button" id="live" class="plain" title="Pause or resume live updates">
@@ -112,7 +117,7 @@ export function Layout({
 }
 
 /** A message may start with a name, whose letter case matters. */
-function asSentence(message: string): string {
+export function asSentence(message: string): string {
   return `${message.replace(/^[a-z]+[ :]/, (word) => word[0]!.toUpperCase() + word.slice(1))}.`;
 }
 

@@ -1,3 +1,4 @@
+import { mayOperate } from '../../model/access.ts';
 import type { PauseView } from '../../model/schedule.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
 import { inZone } from '../../timing/instant.ts';
@@ -25,7 +26,7 @@ export function Pauses({ request, schedule }: { request: PageRequest; schedule: 
           {rest(pause)}
         </p>
       ))}
-      {!paused && plannedPauses.length > 0 && request.may('operator') && (
+      {!paused && plannedPauses.length > 0 && mayOperate(request.caller, schedule.source) && (
         <form method="post" action={`${schedulePath(name)}/resume`} class="filters">
           <button name="planned" value="yes">
             Call off the planned {plannedPauses.length === 1 ? 'pause' : 'pauses'}

@@ -1,3 +1,4 @@
+import { mayOperate } from '../../model/access.ts';
 import type { Occurrence } from '../../model/occurrence.ts';
 import { amount, listedAt } from '../../model/words.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
@@ -54,7 +55,9 @@ export function ScheduleRow({
       {request.may('operator') && (
         <td>
           <div class="actions small">
-            <RunAndPause request={request} schedule={schedule} />
+            {mayOperate(request.caller, schedule.source) && (
+              <RunAndPause request={request} schedule={schedule} />
+            )}
           </div>
         </td>
       )}

@@ -9,16 +9,16 @@ import { Headings, type Markup, Pager } from './layout.tsx';
 export async function stretchSection(
   request: PageRequest,
   { id }: Occurrence,
-  timezone: string | undefined,
+  { timezone, operates }: { timezone: string | undefined; operates: boolean },
 ): Promise<Markup> {
-  const { control, query, may } = request;
+  const { control, query } = request;
   const { items, nextCursor } = await control.occurrences.stretch(id, { cursor: query.cursor });
   const zone = timezone ?? request.zone;
   return (
     <section class="card" id="stretch">
       <h2>Its occurrences</h2>
       <table>
-        <Headings names={[`Scheduled for (${zone})`, 'State']} actions={may('operator')} />
+        <Headings names={[`Scheduled for (${zone})`, 'State']} actions={operates} />
         <tbody>
           {items.map(({ id: own, scheduledFor, unresolved, resolution }) => {
             const when = formatIn(zone, Date.parse(scheduledFor));
@@ -32,7 +32,7 @@ export async function stretchSection(
                       ? 'Unresolved'
                       : 'Not run'}
                 </td>
-                {may('operator') && (
+                {operates && (
                   <td>
                     <div class="actions small">
                       {timezone && (

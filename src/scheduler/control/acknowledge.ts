@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { Caller } from '../../model/access.ts';
 import { toIso } from '../../model/iso.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { instantOf } from '../../model/occurrence-id.ts';
@@ -11,6 +12,7 @@ import { type Acknowledged, writeAcknowledgements } from '../../store/recovery/r
 import { loadSchedules } from '../../store/schedules/load.ts';
 import type { Store } from '../../store/store.ts';
 import { requireKnown, requireRecord } from './lookup.ts';
+import { operableAmong, requireOperable } from './permissions.ts';
 import { type ackAllRequest, spanIn } from './requests.ts';
 import { Stretches } from './stretches.ts';
 
@@ -62,8 +64,9 @@ export async function acknowledgeAll(
     until: untilText,
     ...filter
   }: z.output<typeof ackAllRequest>,
-  by: string,
+  caller: Caller,
 ): Promise<Acknowledgement> {
+  await requireOperable(store, caller, filter.schedule);
   await requireKnown(store, filter.schedule);
   const seen = spanIn({ until: seenText }).until ?? store.clock.now();
   const { since = 0, until = seen } = spanIn({ since: sinceText, until: untilText });
@@ -75,7 +78,7 @@ export async function acknowledgeAll(
     PORTION,
   )) {
     // It was still running when the person looked.
-    const known = page.filter(
+    const known = (await operableAmong(store, caller, page)).filter(
       (record) => !seenText || record.count !== 1 || Date.parse(record.finishedAt!) <= seen,
     );
     const whole = known.filter((record) => isWithin(record, span));
@@ -83,7 +86,7 @@ export async function acknowledgeAll(
       known.filter((record) => !isWithin(record, span)).map((record) => partsOf(store, record, span)),
     );
     for (const items of [whole.map((record) => ({ record })), ...parts.flat().map((part) => [part])])
-      count += dryRun ? countIn(items) : await writeAcknowledgements(store, items, { by, note });
+      count += dryRun ? countIn(items) : await writeAcknowledgements(store, items, { by: caller.name, note });
   }
   return { count, seen: toIso(seen) };
 }

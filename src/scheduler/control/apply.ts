@@ -1,11 +1,12 @@
 import { whyNoCallback } from '../../actions/http/callback.ts';
-import { awaitsCallback, runsCommand } from '../../actions/parts.ts';
+import { awaitsCallback } from '../../actions/parts.ts';
+import { type Caller, sourceFor } from '../../model/access.ts';
 import type { FieldChange } from '../../model/audit.ts';
 import type { CalendarDefinition } from '../../model/calendar.ts';
 import type { Limit } from '../../model/limit.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { type FieldError, Refusal, refuseFields } from '../../model/refusal.ts';
-import { DEFAULT_SOURCE, type TimingChange } from '../../model/schedule.ts';
+import type { TimingChange } from '../../model/schedule.ts';
 import { namesInSource } from '../../store/schedules/catalog.ts';
 import { isLive } from '../../store/schedules/load.ts';
 import type { Store } from '../../store/store.ts';
@@ -18,15 +19,12 @@ import { applyLimits, type Applied } from './limits.ts';
 import { revise } from './revise.ts';
 import { untilNoneStaged } from './staged.ts';
 
-export interface Author {
-  by: string;
-  /** Set where commands may not be registered: the refusal to give. */
-  noCommands?: string;
-  /** Where receivers reach this process. Null if that is not known, and absent if it does not fire. */
-  publicUrl?: string | null;
-}
+/** Where receivers reach this process. Null if that is not known, and absent if the process does not fire. */
+export type PublicUrl = string | null | undefined;
 
-export interface Application extends Author {
+export interface Application {
+  caller: Caller;
+  publicUrl: PublicUrl;
   schedules: Schedule[];
   limits?: Record<string, Limit>;
   calendars?: Record<string, CalendarDefinition>;
@@ -49,19 +47,17 @@ export interface ApplyResult {
   timings: Record<string, TimingChange>;
 }
 
-export function requireAllowed(schedule: Schedule, { noCommands, publicUrl }: Author, field: string): void {
-  const { action } = schedule;
+export function requireCallbackUrl({ action }: Schedule, publicUrl: PublicUrl, field: string): void {
   const unreachable =
     publicUrl !== undefined && awaitsCallback(action) && whyNoCallback(action.url, publicUrl ?? undefined);
   if (unreachable) throw refuseFields([{ field: `${field}.completion`, message: unreachable }]);
-  if (noCommands && runsCommand(schedule.action))
-    throw refuseFields([{ field, message: noCommands }], 'forbidden');
 }
 
 /** Makes the store match a list of schedules, all or none. */
 export async function applySchedules(store: Store, application: Application): Promise<ApplyResult> {
-  const { schedules, calendars = {}, source = DEFAULT_SOURCE, prune, dryRun, by } = application;
-  const listed = new Set(schedules.map(({ name }) => name));
+  const { schedules, calendars = {}, prune, dryRun, caller } = application;
+  const source = sourceFor(caller, application.source);
+  const listed = new Map(schedules.map(({ name }, index) => [name, index]));
   if (prune) await untilNoneStaged(store);
   const unlisted = prune ? (await namesInSource(store, source)).filter((name) => !listed.has(name)) : [];
   if (unlisted.length > LIMITS.schedules) {
@@ -71,11 +67,10 @@ export async function applySchedules(store: Store, application: Application): Pr
     );
   }
 
-  const pathOf = (name: string, field: string): string =>
-    `schedules[${schedules.findIndex((each) => each.name === name)}].${field}`;
+  const pathOf = (name: string, field: string): string => `schedules[${listed.get(name)}].${field}`;
   const revision = await revise(
     store,
-    { names: [...listed, ...unlisted], by, dryRun, pathOf },
+    { names: [...listed.keys(), ...unlisted], caller, dryRun, pathOf },
     async (entries, draft) => {
       const limits = await applyLimits(store, draft, {
         limits: application.limits ?? {},
@@ -108,7 +103,7 @@ export async function applySchedules(store: Store, application: Application): Pr
           result.unchanged.push(schedule.name);
           continue;
         }
-        requireAllowed(schedule, application, `schedules[${index}].action`);
+        requireCallbackUrl(schedule, application.publicUrl, `schedules[${index}].action`);
         (changes ? result.updated : result.created).push(schedule.name);
         if (changes) result.differences[schedule.name] = changes;
         draft.define(entry, schedule, source);
@@ -124,7 +119,7 @@ export async function applySchedules(store: Store, application: Application): Pr
       }
       return {
         result,
-        retimed: await foreseeCalendars(store, book, new Set([...listed, ...result.deleted])),
+        retimed: await foreseeCalendars(store, draft, new Set([...listed.keys(), ...result.deleted])),
       };
     },
   );

@@ -1,17 +1,18 @@
+import { type Caller, sourceForPut } from '../../model/access.ts';
 import { type CalendarDefinition, calendarIn, type CalendarView } from '../../model/calendar.ts';
 import { calendarFields, ownCalendarName } from '../../model/calendar-schema.ts';
 import { check } from '../../model/check.ts';
 import { toIso } from '../../model/iso.ts';
 import type { Page } from '../../model/page.ts';
 import { inField, refuseFields } from '../../model/refusal.ts';
-import { DEFAULT_SOURCE, listOf, type TimingChange } from '../../model/schedule.ts';
+import { listOf, type TimingChange } from '../../model/schedule.ts';
 import { entryFor } from '../../store/format/audit.ts';
 import { pageByName } from '../../store/redis/range.ts';
 import type { Store } from '../../store/store.ts';
 import { CalendarBook } from './calendar-book.ts';
 import { followCalendars, foreseeCalendars } from './follow-calendars.ts';
 import type { Applied } from './limits.ts';
-import { pageQuery } from './requests.ts';
+import { pageQuery, statedSource } from './requests.ts';
 import type { Draft } from './draft.ts';
 import { revise } from './revise.ts';
 
@@ -38,21 +39,28 @@ export class Calendars {
   }
 
   /** It also takes back what `get` gave. */
-  async put(name: string, input: object, by: string): Promise<{ created: boolean; calendar: CalendarPut }> {
+  async put(
+    name: string,
+    input: object,
+    caller: Caller,
+  ): Promise<{ created: boolean; calendar: CalendarPut }> {
     inField('name', () => check(ownCalendarName, name));
+    const stated = statedSource(input);
+    const { source: _, ...fields } = input as { source?: string };
     const definition = check(
       calendarFields,
-      'updatedBy' in input ? calendarIn(input as CalendarView) : input,
+      'updatedAt' in input ? calendarIn(input as CalendarView) : fields,
     );
-    const { result } = await revise(this.#store, { names: [], by }, async (_, draft) => {
+    const { result } = await revise(this.#store, { names: [], caller }, async (_entries, draft) => {
       const book = (draft.calendars = await CalendarBook.ofAll(this.#store));
-      const source = book.stored.get(name)?.source ?? DEFAULT_SOURCE;
+      const owner = book.stored.get(name)?.source;
+      const source = sourceForPut(caller, `the calendar "${name}"`, { stated, owner });
       const { created } = applyCalendars(
         draft,
         { calendars: { [name]: definition }, source, prune: false },
         () => 'include',
       );
-      return { created: created.length > 0, timings: await foreseeCalendars(this.#store, book, new Set()) };
+      return { created: created.length > 0, timings: await foreseeCalendars(this.#store, draft, new Set()) };
     });
     await followCalendars(this.#store);
     return {
@@ -61,11 +69,11 @@ export class Calendars {
     };
   }
 
-  async remove(name: string, by: string): Promise<void> {
-    await revise(this.#store, { names: [], by }, async (_, draft) => {
+  async remove(name: string, caller: Caller): Promise<void> {
+    await revise(this.#store, { names: [], caller }, async (_, draft) => {
       const book = (draft.calendars = await CalendarBook.ofAll(this.#store));
       book.rewrite({ defined: new Map(), deleted: [book.require(name).name] }, () => 'include');
-      draft.entries.push(entryFor(name, 'calendar_deleted', by));
+      draft.entries.push(entryFor(name, 'calendar_deleted', draft.by));
     });
   }
 }

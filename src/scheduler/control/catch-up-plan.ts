@@ -1,3 +1,4 @@
+import { type Caller, mayOperate } from '../../model/access.ts';
 import type { LeftOut, PlannedRun } from '../../model/catch-up.ts';
 import { groupBy } from '../../model/group-by.ts';
 import { toIso } from '../../model/iso.ts';
@@ -26,6 +27,7 @@ export interface Wanted extends Span {
   schedule?: string;
   tag?: string;
   paused?: boolean;
+  caller: Caller;
 }
 
 /** One occurrence that a catch-up would like to run. */
@@ -99,15 +101,9 @@ export class Plan {
   }
 
   async #candidates(entry: Entry, records: Occurrence[], catchUp: string | undefined): Promise<Candidate[]> {
-    const isPaused =
-      this.#wanted.schedule === undefined && pauseAt(entry.row?.pauses, this.#store.clock.now());
-    if (!isLive(entry) || catchUp || isPaused) {
-      const state = !isLive(entry)
-        ? 'has been deleted'
-        : catchUp
-          ? `is in the catch-up ${catchUp}`
-          : 'is paused; resume it, or catch it up by its name';
-      const reason = `its schedule ${state}`;
+    const obstacle = this.#obstacleTo(entry, catchUp);
+    if (!isLive(entry) || obstacle) {
+      const reason = `its schedule ${obstacle}`;
       for (const record of records) this.#leave(record, reason);
       return [];
     }
@@ -118,6 +114,18 @@ export class Plan {
       : this.#all(stretches, records, chain));
     const others = await othersAcrossEdit(this.#store, entry);
     return chosen.map(([record, instant]) => ({ chain, record, instant, others }));
+  }
+
+  /** Why none of a schedule's occurrences is run. It completes "its schedule …". */
+  #obstacleTo(entry: Entry, catchUp: string | undefined): string | undefined {
+    const { caller, schedule } = this.#wanted;
+    if (!isLive(entry)) return 'has been deleted';
+    const { source, pauses } = entry.row;
+    if (caller.permissions && !mayOperate(caller, source))
+      return `belongs to the source "${source}", which is not yours`;
+    if (catchUp) return `is in the catch-up ${catchUp}`;
+    const isPaused = schedule === undefined && pauseAt(pauses, this.#store.clock.now());
+    return isPaused ? 'is paused; resume it, or catch it up by its name' : undefined;
   }
 
   async #all(stretches: Stretches, records: Occurrence[], chain: Chain): Promise<[Occurrence, number][]> {

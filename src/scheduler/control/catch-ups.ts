@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { type Caller, mayOperate } from '../../model/access.ts';
 import type { CatchUp, CatchUpPlan, PlannedRun } from '../../model/catch-up.ts';
 import { check } from '../../model/check.ts';
 import { toIso } from '../../model/iso.ts';
@@ -8,6 +9,7 @@ import { listCatchUps, readCatchUp, startCatchUp, stopCatchUp } from '../../stor
 import type { Store } from '../../store/store.ts';
 import { Plan } from './catch-up-plan.ts';
 import { requireKnown } from './lookup.ts';
+import { requireOperable } from './permissions.ts';
 import { catchUpRequest, pageQuery, spanIn } from './requests.ts';
 
 const OVERTAKEN =
@@ -23,14 +25,16 @@ export class CatchUps {
     this.#onStarted = onStarted;
   }
 
-  async start(input: unknown, by: string): Promise<CatchUpPlan> {
+  async start(input: unknown, caller: Caller): Promise<CatchUpPlan> {
     const { dryRun, schedule, tag, paused, ...request } = check(catchUpRequest, input);
     await requireKnown(this.#store, schedule);
+    await requireOperable(this.#store, caller, schedule);
     const { since, until } = spanIn(request);
     const wanted = {
       schedule,
       tag,
       paused,
+      caller,
       from: since ?? 0,
       through: until ?? Math.max(this.#store.clock.now(), since ?? 0),
     };
@@ -42,7 +46,7 @@ export class CatchUps {
     const id = randomBytes(5).toString('hex');
     for (const run of runs) run.id = run.for.replace('@', `@manual-${id}-`);
     const scope = { schedule, tag, since: isoOf(since), until: isoOf(until), paused: paused || undefined };
-    const refused = await startCatchUp(this.#store, { id, by, startedAt, ...scope }, plan);
+    const refused = await startCatchUp(this.#store, { id, by: caller.name, startedAt, ...scope }, plan);
     this.#onStarted();
     const overtaken = [...refused].map((run) => ({
       id: run.for,
@@ -69,8 +73,16 @@ export class CatchUps {
   }
 
   /** Runs that have started are left to finish. */
-  async stop(id: string, by: string): Promise<CatchUp> {
-    await stopCatchUp(this.#store, await this.get(id), by);
+  async stop(id: string, caller: Caller): Promise<CatchUp> {
+    const catchUp = await this.get(id);
+    // One that is not for a single schedule may span sources.
+    if (catchUp.schedule === undefined && catchUp.by !== caller.name && !mayOperate(caller, undefined))
+      throw new Refusal(
+        'forbidden',
+        `${catchUp.by} started this catch-up, and it may run schedules that are not yours`,
+      );
+    await requireOperable(this.#store, caller, catchUp.schedule);
+    await stopCatchUp(this.#store, catchUp, caller.name);
     return this.get(id);
   }
 }

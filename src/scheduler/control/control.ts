@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import type { Caller } from '../../model/access.ts';
 import type { AuditEntry } from '../../model/audit.ts';
 import { check } from '../../model/check.ts';
 import { SECOND } from '../../model/duration.ts';
@@ -20,6 +21,7 @@ import { auditQuery, rewindRequest, spanIn } from './requests.ts';
 import { type Rewind, rewind } from './rewind.ts';
 import { Schedules } from './schedules.ts';
 import { readStatus, type Status } from './status.ts';
+import { Tokens } from './tokens.ts';
 
 /** Everything that a person or a program can ask of cronce. The API and the library are thin layers over it. */
 export class Control {
@@ -29,6 +31,7 @@ export class Control {
   readonly catchUps: CatchUps;
   readonly limits: Limits;
   readonly calendars: Calendars;
+  readonly tokens: Tokens;
   readonly #announcer: Announcer;
   readonly #instance: Instance | undefined;
   readonly #obstacle: () => string | undefined;
@@ -47,6 +50,7 @@ export class Control {
     this.#announcer = announcer;
     this.limits = new Limits(store);
     this.calendars = new Calendars(store);
+    this.tokens = new Tokens(store);
     this.schedules = new Schedules(
       store,
       (defined) => instance?.review(defined),
@@ -107,7 +111,7 @@ export class Control {
     return readAudit(this.store, { ...filters, ...spanIn({ since, until }) });
   }
 
-  rewind(input: unknown, by: string): Promise<Rewind> {
-    return rewind(this.store, { ...check(rewindRequest, input), by });
+  rewind(input: unknown, caller: Caller): Promise<Rewind> {
+    return rewind(this.store, { ...check(rewindRequest, input), caller });
   }
 }

@@ -1,3 +1,5 @@
+import { mayHoldCredential } from '../../actions/harmless.ts';
+import type { Caller } from '../../model/access.ts';
 import type { FieldChange } from '../../model/audit.ts';
 import { toIso } from '../../model/iso.ts';
 import type { Limit } from '../../model/limit.ts';
@@ -18,13 +20,16 @@ export class Draft {
   /** For the audit, beside those of the puts. */
   readonly entries: EncodedEntry[] = [];
   readonly now: number;
+  readonly caller: Caller;
+  /** The caller's name. */
   readonly by: string;
   /** Whoever drafts a schedule with a calendar of one's own, or changes a calendar, sets this. */
   calendars: CalendarBook | undefined;
 
-  constructor(now: number, by: string) {
+  constructor(now: number, caller: Caller) {
     this.now = now;
-    this.by = by;
+    this.caller = caller;
+    this.by = caller.name;
   }
 
   define(before: Entry, definition: Definition, source: string): void {
@@ -39,8 +44,9 @@ export class Draft {
       updatedAt: this.now,
       updatedBy: this.by,
       deletedAt: undefined,
+      deletedBy: undefined,
     };
-    const put = this.add(before, row, live ? 'edited' : 'created', { definition });
+    const put = this.add(before, row, live ? 'edited' : 'created', { definition, source });
     const old = before.row?.definition;
     put.needsRetiming =
       !live || timingKey(old!) !== timingKey(definition) || old!.jitter !== definition.jitter;
@@ -48,7 +54,13 @@ export class Draft {
 
   /** With `pauses`, the name is still paused if it is registered again. */
   remove(before: Entry & StoredSchedule, pauses?: Pause[]): void {
-    const row = { ...before.row, revision: before.row.revision + 1, deletedAt: this.now, pauses };
+    const row = {
+      ...before.row,
+      revision: before.row.revision + 1,
+      deletedAt: this.now,
+      deletedBy: this.by,
+      pauses,
+    };
     this.add(before, row, 'deleted').needsRetiming = true;
   }
 
@@ -86,9 +98,9 @@ export class Draft {
   }
 }
 
-/** An action or an alert channel may hold a credential anywhere, so of those only the fields are named. */
+/** Where a value may hold a credential, only its field is named. */
 function harmlessChanges(before: Definition, after: Definition): FieldChange[] {
   return differences(before, after).map((change) =>
-    /^(action|alerts)\b/.test(change.field) ? { field: change.field } : change,
+    mayHoldCredential(change.field) ? { field: change.field } : change,
   );
 }

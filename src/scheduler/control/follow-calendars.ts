@@ -1,3 +1,4 @@
+import { type Caller, mayEdit, notYours, trusted } from '../../model/access.ts';
 import { Refusal } from '../../model/refusal.ts';
 import type { Definition, TimingChange } from '../../model/schedule.ts';
 import { portionsOf } from '../../model/portions.ts';
@@ -19,21 +20,27 @@ const PORTION = 200;
 /** What a change of calendars would do to the schedules that are not `listed`. Refuses one that would end a schedule. */
 export async function foreseeCalendars(
   store: Store,
-  book: CalendarBook,
+  { calendars, caller }: Draft,
   listed: Set<string>,
 ): Promise<Map<string, TimingChange>> {
+  const book = calendars!;
   const edited = book.changes.filter(({ name, row }) => row && book.stored.has(name)).map(({ name }) => name);
   const names = (await schedulesOf(store, edited)).filter((name) => !listed.has(name));
   const timings = new Map<string, TimingChange>();
   for (const portion of portionsOf(names, PORTION)) {
-    const revision = await revise(store, { names: portion, by: '', dryRun: true }, (entries, draft) => {
-      for (const entry of entries.filter(isLive)) {
-        const definition = repin(draft, book, entry);
-        const why = definition && entry.state.cursor && whyNeverFires(definition);
-        if (why)
-          throw new Refusal('conflict', `with that calendar, "${entry.name}" would be ended, since ${why}`);
-      }
-    });
+    const revision = await revise(
+      store,
+      { names: portion, caller: trusted(caller.name), dryRun: true },
+      (entries, draft) => {
+        for (const entry of entries.filter(isLive)) {
+          requireOwn(caller, entry);
+          const definition = repin(draft, book, entry);
+          const why = definition && entry.state.cursor && whyNeverFires(definition);
+          if (why)
+            throw new Refusal('conflict', `with that calendar, "${entry.name}" would be ended, since ${why}`);
+        }
+      },
+    );
     for (const [name, timing] of revision.timings)
       if (timing.before !== timing.after || timing.skipped.length + timing.missed.length > 0)
         timings.set(name, timing);
@@ -49,7 +56,7 @@ export async function followCalendars(store: Store, age = 0, isWanted = (): bool
       const [names, by] = [await schedulesOf(store, [calendar]), stored.get(calendar)?.updatedBy ?? ''];
       for (const portion of portionsOf(names, PORTION)) {
         if (!isWanted()) return;
-        await revise(store, { names: portion, by }, async (entries, draft) => {
+        await revise(store, { names: portion, caller: trusted(by) }, async (entries, draft) => {
           const live = entries.filter(isLive);
           const book = (draft.calendars = await CalendarBook.for(
             store,
@@ -61,6 +68,11 @@ export async function followCalendars(store: Store, age = 0, isWanted = (): bool
     }
     stale = await store.run(staleCalendarsScript, { age, done: stale, stamp });
   }
+}
+
+function requireOwn(caller: Caller, { name, row: { source } }: Parameters<Draft['remove']>[0]): void {
+  if (caller.permissions && !mayEdit(caller, source))
+    throw notYours(caller, `this calendar's edit would change "${name}", which`, source);
 }
 
 async function schedulesOf(store: Store, calendars: string[]): Promise<string[]> {

@@ -1,13 +1,13 @@
+import { type Caller, mayEdit, notYours, sourceForPut } from '../../model/access.ts';
 import { check } from '../../model/check.ts';
 import { name as nameField } from '../../model/fields.ts';
 import { type Limit, limitSchema, type LimitView } from '../../model/limit.ts';
 import type { Page } from '../../model/page.ts';
 import { inField, Refusal, refuseFields } from '../../model/refusal.ts';
-import { DEFAULT_SOURCE } from '../../model/schedule.ts';
 import { pageByName } from '../../store/redis/range.ts';
 import type { Store } from '../../store/store.ts';
 import { readLimits } from '../../store/waiting/limits.ts';
-import { pageQuery } from './requests.ts';
+import { pageQuery, statedSource } from './requests.ts';
 import type { Draft } from './draft.ts';
 import { revise } from './revise.ts';
 
@@ -40,21 +40,28 @@ export class Limits {
   }
 
   /** It also takes back what `get` gave. */
-  async put(name: string, input: object, by: string): Promise<{ created: boolean; limit: LimitView }> {
+  async put(name: string, input: object, caller: Caller): Promise<{ created: boolean; limit: LimitView }> {
     inField('name', () => check(nameField, name));
-    const limit = check(limitSchema, 'updatedBy' in input ? limitIn(input as LimitView) : input);
-    const { result: created } = await revise(this.#store, { names: [], by }, async (_, draft) => {
+    const stated = statedSource(input);
+    const { source: _, ...fields } = input as { source?: string };
+    const limit = check(limitSchema, 'updatedAt' in input ? limitIn(input as LimitView) : fields);
+    const { result: created } = await revise(this.#store, { names: [], caller }, async (_entries, draft) => {
       const stored = (await readLimits(this.#store, [name])).get(name);
-      draft.defineLimit(name, stored, limit, stored?.view.source ?? DEFAULT_SOURCE);
+      const source = sourceForPut(caller, `the limit "${name}"`, { stated, owner: stored?.view.source });
+      draft.defineLimit(name, stored, limit, source);
       return !stored;
     });
     return { created, limit: await this.get(name) };
   }
 
-  async remove(name: string, by: string): Promise<void> {
+  async remove(name: string, caller: Caller): Promise<void> {
     await this.get(name);
-    await revise(this.#store, { names: [], by }, async (_, draft) => {
-      for (const stored of (await readLimits(this.#store, [name])).values()) draft.removeLimit(stored);
+    await revise(this.#store, { names: [], caller }, async (_entries, draft) => {
+      const stored = (await readLimits(this.#store, [name])).get(name);
+      if (!stored) return;
+      if (!mayEdit(caller, stored.view.source))
+        throw notYours(caller, `the limit "${name}"`, stored.view.source);
+      draft.removeLimit(stored);
     });
   }
 }

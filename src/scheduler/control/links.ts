@@ -19,7 +19,7 @@ export interface Changes {
   limits: LimitChange[];
   calendars?: CalendarBook;
   /** Where a schedule's field is in the request, for a message. */
-  pathOf: (name: string, field: Field) => string;
+  pathOf: (name: string, field: string) => string;
 }
 
 const named = (row: ScheduleRow | undefined, field: Field): string[] =>

@@ -1,4 +1,5 @@
 import { name as nameField } from '../../model/fields.ts';
+import { toIso } from '../../model/iso.ts';
 import { isOccurrenceId, scheduleOf } from '../../model/occurrence-id.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { waitsFor } from '../../model/waiting.ts';
@@ -19,8 +20,11 @@ export function requireName(name: string): string {
 }
 
 export function requireLive(entry: Entry): Entry & StoredSchedule {
-  if (!isLive(entry)) throw noSuchSchedule(entry.name);
-  return entry;
+  if (isLive(entry)) return entry;
+  const { deletedAt, deletedBy } = entry.row ?? {};
+  const deletion =
+    deletedAt && `; it was deleted${deletedBy ? ` by ${deletedBy}` : ''} at ${toIso(deletedAt)}`;
+  throw new Refusal('not_found', noSuchSchedule(entry.name).message + (deletion ?? ''));
 }
 
 /** A schedule, with the last reset at the moment when it was read. */

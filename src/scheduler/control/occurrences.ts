@@ -1,3 +1,4 @@
+import type { Caller } from '../../model/access.ts';
 import { check } from '../../model/check.ts';
 import { toIso } from '../../model/iso.ts';
 import {
@@ -22,7 +23,8 @@ import type { Announcer } from '../announcer.ts';
 import type { Instance } from '../instance.ts';
 import { acknowledge, acknowledgeAll, type Acknowledgement, stretchesOf } from './acknowledge.ts';
 import { adviceOn } from './advice.ts';
-import { requireRecord } from './lookup.ts';
+import { requireName, requireRecord } from './lookup.ts';
+import { requireOperable } from './permissions.ts';
 import { requestRun } from './manual-run.ts';
 import { findOriginal } from './original.ts';
 import {
@@ -118,15 +120,21 @@ export class Occurrences {
     return { items, nextCursor: null, advice };
   }
 
-  async run(name: string, input: unknown, asker: { by: string; key?: string }): Promise<Occurrence> {
-    const occurrence = await requestRun(this.#store, name, { ...check(runRequest, input), ...asker });
+  async run(name: string, input: unknown, caller: Caller, key?: string): Promise<Occurrence> {
+    const request = { ...check(runRequest, input), by: caller.name, key };
+    await requireOperable(this.#store, caller, requireName(name));
+    const occurrence = await requestRun(this.#store, name, request);
     this.#instance?.plan();
     return occurrence;
   }
 
   /** A running occurrence is still `running` in the reply: its instance stops it, and records how it ended. */
-  async cancel(id: string, by: string): Promise<Occurrence> {
-    const cancellation = await cancelOccurrence(this.#store, (await this.get(id)).id, by);
+  async cancel(id: string, caller: Caller): Promise<Occurrence> {
+    const cancellation = await cancelOccurrence(
+      this.#store,
+      (await this.#operable(id, caller)).id,
+      caller.name,
+    );
     const occurrence = await this.get(id);
     if (cancellation === 'asked') this.#instance?.checkIn();
     else if (cancellation === 'closed') this.#announcer.announce(occurrence);
@@ -134,10 +142,10 @@ export class Occurrences {
     return occurrence;
   }
 
-  async note(id: string, input: unknown, by: string): Promise<Occurrence> {
+  async note(id: string, input: unknown, caller: Caller): Promise<Occurrence> {
     const { note: text, seen } = check(noteRequest, input);
     for (;;) {
-      const { occurrence } = await requireRecord(this.#store, id);
+      const occurrence = await this.#operable(id, caller);
       const { note: old } = occurrence;
       if (occurrence.failure?.code === 'corrupt')
         throw new Refusal('conflict', `the record of ${id} cannot be read`);
@@ -145,17 +153,31 @@ export class Occurrences {
         const message = `${old.by} has written a note since you looked: "${old.text}". Save again to replace it`;
         throw refuseFields([{ field: 'note', message }], 'conflict');
       }
-      if (await writeNote(this.#store, occurrence, { text, by, at: toIso(this.#store.clock.now()) }))
+      if (
+        await writeNote(this.#store, occurrence, {
+          text,
+          by: caller.name,
+          at: toIso(this.#store.clock.now()),
+        })
+      )
         return this.get(id);
     }
   }
 
-  async ack(id: string, input: unknown, by: string): Promise<Occurrence> {
-    await acknowledge(this.#store, id, { ...check(ackRequest, input), by });
+  async ack(id: string, input: unknown, caller: Caller): Promise<Occurrence> {
+    const request = { ...check(ackRequest, input), by: caller.name };
+    await this.#operable(id, caller);
+    await acknowledge(this.#store, id, request);
     return this.get(id);
   }
 
-  ackAll(input: unknown, by: string): Promise<Acknowledgement> {
-    return acknowledgeAll(this.#store, check(ackAllRequest, input), by);
+  ackAll(input: unknown, caller: Caller): Promise<Acknowledgement> {
+    return acknowledgeAll(this.#store, check(ackAllRequest, input), caller);
+  }
+
+  async #operable(id: string, caller: Caller): Promise<Occurrence> {
+    const { occurrence } = await requireRecord(this.#store, id);
+    await requireOperable(this.#store, caller, occurrence.schedule);
+    return occurrence;
   }
 }

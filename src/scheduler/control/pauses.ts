@@ -1,11 +1,10 @@
 import type { z } from 'zod';
-import { isDuration, parseDuration } from '../../model/duration.ts';
 import { toIso } from '../../model/iso.ts';
 import { inField, Refusal, refuseFields } from '../../model/refusal.ts';
 import { hasBegun, type Pause } from '../../model/schedule.ts';
 import type { StoredSchedule } from '../../store/format/schedule.ts';
 import type { Entry } from '../../store/schedules/load.ts';
-import { LAST_INSTANT, parseInstant } from '../../timing/instant.ts';
+import { instantAfter, LAST_INSTANT } from '../../timing/instant.ts';
 import type { pauseRequest, resumeRequest } from './requests.ts';
 import type { Draft } from './draft.ts';
 
@@ -17,9 +16,7 @@ export function pauseFor(
   { by, now, timezone, tag }: { by: string; now: number; timezone: string; tag?: string },
 ): Pause {
   const read = (field: string, text: string, start: number): number =>
-    inField(field, () =>
-      isDuration(text) ? start + parseDuration(text) : parseInstant(text, request.timezone ?? timezone),
-    );
+    inField(field, () => instantAfter(start, text, request.timezone ?? timezone));
   const since = from === undefined ? now : read('from', from, now);
   const end = until === undefined ? undefined : read('until', until, since);
   const refuse = (field: string, message: string): Refusal => refuseFields([{ field, message }]);

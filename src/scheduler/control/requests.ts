@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { AUDIT_TYPES } from '../../model/audit.ts';
 import { calendarsSchema } from '../../model/calendar-schema.ts';
+import { check } from '../../model/check.ts';
 import { CLASSES, EFFECTS } from '../../model/failure.ts';
-import { name, shortText, tag, word } from '../../model/fields.ts';
+import { name, orDate, shortText, tag, word } from '../../model/fields.ts';
 import { limitsSchema } from '../../model/limit.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { OUTCOMES, TRIGGERS } from '../../model/occurrence.ts';
 import { refuseFields } from '../../model/refusal.ts';
 import { HEALTHS } from '../../model/schedule.ts';
-import { ROLES } from '../../model/token.ts';
 import { parseInstant } from '../../timing/instant.ts';
 import { scheduleListSchema } from '../definition.ts';
 import { instantField, timezoneField, timingFields } from '../timing-fields.ts';
@@ -52,6 +52,15 @@ export const sourceField = z
   .max(256)
   .refine((text) => !/\p{C}/u.test(text), 'must not hold control characters');
 
+export const sourceOption = z.object({
+  source: sourceField.optional().describe('The source that owns it, if it is new'),
+});
+
+/** The source that a put states. One that came along with what `get` gave is no statement. */
+export function statedSource(input: object): string | undefined {
+  return 'updatedAt' in input ? undefined : check(sourceOption, input).source;
+}
+
 export const pageQuery = z.strictObject({
   limit: count(LIMITS.page, 50),
   cursor: z.string().max(4000).nullish().describe('The nextCursor of the page before'),
@@ -61,6 +70,8 @@ export const scheduleQuery = pageQuery.extend({
   tag: tag.optional(),
   health: word(HEALTHS).optional(),
   source: sourceField.optional(),
+  paused: yesOrNo.optional().describe('Whether a pause holds now'),
+  finished: yesOrNo.optional().describe('Whether it is enabled and has no occurrence left'),
   search: z
     .string()
     .max(200)
@@ -129,8 +140,8 @@ export const applyRequest = z
   });
 
 export const pauseRequest = z.strictObject({
-  from: shortText.optional().describe('An instant, or a duration from now. The default is now'),
-  until: shortText.optional().describe('An instant, or a duration from its start such as 2h'),
+  from: orDate(shortText).optional().describe('An instant, or a duration from now. The default is now'),
+  until: orDate(shortText).optional().describe('An instant, or a duration from its start such as 2h'),
   timezone: timezoneField
     .optional()
     .describe("Of instants with no offset. The default is the schedule's, or UTC for a tag"),
@@ -145,7 +156,9 @@ export const resumeRequest = pauseRequest.pick({ note: true }).extend({
 });
 
 export const runRequest = z.strictObject({
-  for: shortText.optional().describe("An earlier occurrence's id, an instant, or a date with one occurrence"),
+  for: orDate(shortText)
+    .optional()
+    .describe("An earlier occurrence's id, an instant, or a date with one occurrence"),
   fromStep: name.optional().describe('The step to begin at'),
   force: z.boolean().default(false).describe('Runs it although the original may have taken effect'),
   seen: shortText
@@ -163,8 +176,6 @@ export const noteRequest = z.strictObject({
     .describe('The time of the note that you read, or null for none. Any other is not replaced'),
 });
 
-export const tokenRequest = z.strictObject({ name, role: word(ROLES) });
-
 export type PageInput = z.input<typeof pageQuery>;
 export type ScheduleQuery = z.input<typeof scheduleQuery>;
 export type OccurrenceQuery = z.input<typeof occurrenceQuery>;
@@ -175,4 +186,3 @@ export type AckAllRequest = z.input<typeof ackAllRequest>;
 export type CatchUpRequest = z.input<typeof catchUpRequest>;
 export type AuditQuery = z.input<typeof auditQuery>;
 export type RunRequest = z.input<typeof runRequest>;
-export type TokenRequest = z.input<typeof tokenRequest>;

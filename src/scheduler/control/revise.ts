@@ -1,3 +1,4 @@
+import type { Caller } from '../../model/access.ts';
 import { Refusal } from '../../model/refusal.ts';
 import type { TimingChange } from '../../model/schedule.ts';
 import type { Entry } from '../../store/schedules/load.ts';
@@ -5,6 +6,7 @@ import { putSchedules } from '../../store/schedules/put.ts';
 import type { Store } from '../../store/store.ts';
 import { Draft } from './draft.ts';
 import { type Changes, checkLinks } from './links.ts';
+import { requirePermitted } from './permissions.ts';
 import { REACH } from './retime.ts';
 import { loadForEdit, retimeAll } from './retime-all.ts';
 import { isLarge, putStaged, untilNoneStaged } from './staged.ts';
@@ -22,17 +24,18 @@ export async function revise<Result>(
   store: Store,
   {
     names,
-    by,
+    caller,
     dryRun,
     pathOf = (_, field): string => field,
-  }: { names: string[]; by: string; dryRun?: boolean; pathOf?: Changes['pathOf'] },
+  }: { names: string[]; caller: Caller; dryRun?: boolean; pathOf?: Changes['pathOf'] },
   edit: (entries: Entry[], draft: Draft) => Result | Promise<Result>,
 ): Promise<Revision<Result>> {
   for (let tries = 0; tries < MOST_TRIES; tries++) {
     let snapshot = await loadForEdit(store, names);
     while (snapshot.isStaging) snapshot = await untilNoneStaged(store).then(() => loadForEdit(store, names));
-    const draft = new Draft(snapshot.now, by);
+    const draft = new Draft(snapshot.now, caller);
     const result = await edit(snapshot.entries, draft);
+    await requirePermitted(store, draft, pathOf);
     const { puts, limits, calendars, entries } = draft;
     const links = await checkLinks(store, { puts, limits, calendars, pathOf }, snapshot.afterEdits);
     if (!dryRun && isLarge(puts)) {

@@ -1,3 +1,4 @@
+import { type Caller, trusted } from '../../model/access.ts';
 import { toIso } from '../../model/iso.ts';
 import { instantOf, scheduledId } from '../../model/occurrence-id.ts';
 import { mayHaveRun, type Occurrence } from '../../model/occurrence.ts';
@@ -27,26 +28,33 @@ export interface Rewind {
 }
 
 /** After Redis's clock was ahead, brings every cursor back to the present. It is safe to repeat. */
-export async function rewind(store: Store, { by, dryRun }: { by: string; dryRun: boolean }): Promise<Rewind> {
+export async function rewind(
+  store: Store,
+  { caller, dryRun }: { caller: Caller; dryRun: boolean },
+): Promise<Rewind> {
   const totals = await readTotals(store);
   const report: Rewind = { aheadUntil: null, schedules: 0, ranEarly: 0, items: [] };
   if (!isAhead(totals)) return report;
   report.aheadUntil = toIso(totals.writtenAt);
 
   for await (const names of allNames(store)) {
-    const { result } = await revise(store, { names, by, dryRun }, async (entries, draft) => {
-      const found: Occurrence[][] = [];
-      for (const entry of entries) {
-        const { row, state } = entry;
-        if (!row || !state || (state.highest <= draft.now && row.updatedAt <= draft.now)) continue;
-        const future = await recordsAfter(store, entry.name, draft.now);
-        const timings = await timingsAhead(store, row, draft.now);
-        const rewound = rewindSchedule({ row, state }, future, timings, draft.now);
-        draft.add(entry, rewound.row, 'rewound').retiming = rewound.retiming;
-        found.push(future.map(({ occurrence }) => occurrence).filter(mayHaveRun));
-      }
-      return found;
-    });
+    const { result } = await revise(
+      store,
+      { names, caller: trusted(caller.name), dryRun },
+      async (entries, draft) => {
+        const found: Occurrence[][] = [];
+        for (const entry of entries) {
+          const { row, state } = entry;
+          if (!row || !state || (state.highest <= draft.now && row.updatedAt <= draft.now)) continue;
+          const future = await recordsAfter(store, entry.name, draft.now);
+          const timings = await timingsAhead(store, row, draft.now);
+          const rewound = rewindSchedule({ row, state }, future, timings, draft.now);
+          draft.add(entry, rewound.row, 'rewound').retiming = rewound.retiming;
+          found.push(future.map(({ occurrence }) => occurrence).filter(mayHaveRun));
+        }
+        return found;
+      },
+    );
     report.schedules += result.length;
     for (const ran of result) {
       report.ranEarly += ran.length;

@@ -1,11 +1,12 @@
 import type { Action } from '../../actions/kinds.ts';
+import { type Caller, mayOperate, sourceForPut } from '../../model/access.ts';
 import { check } from '../../model/check.ts';
 import { tag as tagField } from '../../model/fields.ts';
 import { toIso } from '../../model/iso.ts';
 import type { Occurrence } from '../../model/occurrence.ts';
 import type { Page } from '../../model/page.ts';
 import { inField, Refusal } from '../../model/refusal.ts';
-import { type Change, DEFAULT_SOURCE, type Pause } from '../../model/schedule.ts';
+import { type Change, definitionIn, type Pause } from '../../model/schedule.ts';
 import { portionsOf } from '../../model/portions.ts';
 import type { StoredSchedule } from '../../store/format/schedule.ts';
 import { namesWithTerm, readCatalog, readTags } from '../../store/schedules/catalog.ts';
@@ -16,12 +17,20 @@ import type { Store } from '../../store/store.ts';
 import { readUpcoming } from '../../store/schedules/upcoming.ts';
 import { jitterOf } from '../../timing/jitter.ts';
 import { type Schedule, scheduleSchema } from '../definition.ts';
-import { type ApplyResult, applySchedules, type Author, requireAllowed } from './apply.ts';
+import { type ApplyResult, applySchedules, type PublicUrl, requireCallbackUrl } from './apply.ts';
 import { CalendarBook } from './calendar-book.ts';
 import { differences } from './difference.ts';
 import { noSuchSchedule, requireLive, requireName, requireSchedule } from './lookup.ts';
 import { addPause, liftPauses, pauseFor } from './pauses.ts';
-import { applyRequest, pageQuery, pauseRequest, resumeRequest, scheduleQuery } from './requests.ts';
+import {
+  applyRequest,
+  pageQuery,
+  pauseRequest,
+  resumeRequest,
+  scheduleQuery,
+  statedSource,
+} from './requests.ts';
+import { requireOperable } from './permissions.ts';
 import type { Draft } from './draft.ts';
 import { revise } from './revise.ts';
 import { nextToRun, type ScheduleView, viewsOf } from './view.ts';
@@ -41,10 +50,10 @@ export interface Upcoming {
 /** What can be done with schedules. Input is checked here, whichever interface it came through. */
 export class Schedules {
   readonly #store: Store;
-  readonly #publicUrl: Author['publicUrl'];
+  readonly #publicUrl: PublicUrl;
   readonly #onDefined: (schedules: Schedule[]) => void;
 
-  constructor(store: Store, onDefined: (schedules: Schedule[]) => void, publicUrl?: Author['publicUrl']) {
+  constructor(store: Store, onDefined: (schedules: Schedule[]) => void, publicUrl?: PublicUrl) {
     this.#publicUrl = publicUrl;
     this.#store = store;
     this.#onDefined = onDefined;
@@ -93,22 +102,30 @@ export class Schedules {
     });
   }
 
+  /** It also takes back what `get` gave. */
   async put(
-    input: unknown,
-    author: Author,
+    input: object,
+    caller: Caller,
     precondition?: Precondition,
   ): Promise<{ created: boolean; schedule: ScheduleView }> {
-    const given = check(scheduleSchema, input);
+    if ('masked' in input)
+      throw new Refusal(
+        'invalid',
+        'this schedule was read with a token that sees only a part of it; read it again with one that may edit it',
+      );
+    const [given, stated] = [check(scheduleSchema, definitionIn(input)), statedSource(input)];
     const { result: created, timings } = await revise(
       this.#store,
-      { names: [given.name], by: author.by },
+      { names: [given.name], caller },
       async ([entry], draft) => {
+        const owner = isLive(entry) ? entry.row.source : undefined;
+        const source = sourceForPut(caller, `"${given.name}"`, { stated, owner });
         draft.calendars = await CalendarBook.for(this.#store, [given]);
         const schedule = draft.calendars.pin(given, 'calendar');
         requirePrecondition(entry!, precondition);
         if (isLive(entry) && differences(entry.row.definition, schedule).length === 0) return false;
-        requireAllowed(schedule, { ...author, publicUrl: this.#publicUrl }, 'action');
-        draft.define(entry!, schedule, isLive(entry) ? entry.row.source : DEFAULT_SOURCE);
+        requireCallbackUrl(schedule, this.#publicUrl, 'action');
+        draft.define(entry!, schedule, source);
         return !isLive(entry);
       },
     );
@@ -116,11 +133,11 @@ export class Schedules {
     return { created, schedule: { ...(await this.get(given.name)), timing: timings.get(given.name) } };
   }
 
-  async apply(input: unknown, author: Author): Promise<ApplyResult> {
+  async apply(input: unknown, caller: Caller): Promise<ApplyResult> {
     const { prune, ...request } = check(applyRequest, input);
     const result = await applySchedules(this.#store, {
       ...request,
-      ...author,
+      caller,
       publicUrl: this.#publicUrl,
       prune: prune ? (): boolean => true : undefined,
     });
@@ -128,64 +145,76 @@ export class Schedules {
     return result;
   }
 
-  async remove(name: string, by: string, precondition?: Precondition): Promise<void> {
-    await revise(this.#store, { names: [requireName(name)], by }, ([entry], draft) => {
+  async remove(name: string, caller: Caller, precondition?: Precondition): Promise<void> {
+    await revise(this.#store, { names: [requireName(name)], caller }, ([entry], draft) => {
       requirePrecondition(requireLive(entry!), precondition);
       draft.remove(requireLive(entry!));
     });
   }
 
-  async pause(name: string, input: unknown, by: string): Promise<ScheduleView> {
+  async pause(name: string, input: unknown, caller: Caller): Promise<ScheduleView> {
     const request = check(pauseRequest, input);
-    await revise(this.#store, { names: [requireName(name)], by }, ([entry], draft) => {
+    await revise(this.#store, { names: [requireName(name)], caller }, ([entry], draft) => {
       const schedule = requireLive(entry!);
       addPause(
         draft,
         schedule,
-        pauseFor(request, { by, now: draft.now, timezone: schedule.row.definition.timezone }),
+        pauseFor(request, { by: draft.by, now: draft.now, timezone: schedule.row.definition.timezone }),
       );
     });
     return this.get(name);
   }
 
-  async resume(name: string, input: unknown, by: string): Promise<ScheduleView> {
+  async resume(name: string, input: unknown, caller: Caller): Promise<ScheduleView> {
     const request = check(resumeRequest, input);
-    await revise(this.#store, { names: [requireName(name)], by }, ([entry], draft) =>
+    await requireOperable(this.#store, caller, requireName(name));
+    await revise(this.#store, { names: [requireName(name)], caller }, ([entry], draft) =>
       liftPauses(draft, requireLive(entry!), request),
     );
     return this.get(name);
   }
 
   /** For the schedules that have the tag now. */
-  async pauseTag(tag: string, input: unknown, by: string): Promise<{ schedules: string[] }> {
+  async pauseTag(tag: string, input: unknown, caller: Caller): Promise<{ schedules: string[] }> {
     const request = check(pauseRequest, input);
     let pause: Pause | undefined;
-    const paused = await this.#reviseAll(`tag:${requireTag(tag)}`, by, (schedule, draft) => {
-      addPause(draft, schedule, (pause ??= pauseFor(request, { by, now: draft.now, timezone: 'UTC', tag })));
+    const paused = await this.#reviseAll(`tag:${requireTag(tag)}`, caller, (schedule, draft) => {
+      addPause(
+        draft,
+        schedule,
+        (pause ??= pauseFor(request, { by: draft.by, now: draft.now, timezone: 'UTC', tag })),
+      );
       return true;
     });
-    if (paused.schedules.length === 0) throw new Refusal('not_found', `no schedule has the tag "${tag}"`);
+    if (paused.schedules.length === 0)
+      throw new Refusal(
+        'not_found',
+        `no schedule ${caller.permissions ? 'of yours ' : ''}has the tag "${tag}"`,
+      );
     return paused;
   }
 
   /** Also for schedules that have since lost the tag. */
-  async resumeTag(tag: string, input: unknown, by: string): Promise<{ schedules: string[] }> {
+  async resumeTag(tag: string, input: unknown, caller: Caller): Promise<{ schedules: string[] }> {
     const request = { ...check(resumeRequest, input), tag };
-    return this.#reviseAll(`paused-by:${requireTag(tag)}`, by, (schedule, draft) =>
+    return this.#reviseAll(`paused-by:${requireTag(tag)}`, caller, (schedule, draft) =>
       liftPauses(draft, schedule, request),
     );
   }
 
-  /** A portion at a time, so that firing goes on. Returns the names for which `edit` was true. */
+  /** A portion at a time, so that firing goes on. It leaves out those that the caller may not operate, and returns
+   * the names for which `edit` was true. */
   async #reviseAll(
     term: string,
-    by: string,
+    caller: Caller,
     edit: (schedule: Entry & StoredSchedule, draft: Draft) => boolean,
   ): Promise<{ schedules: string[] }> {
     const schedules: string[] = [];
     for (const names of portionsOf(await namesWithTerm(this.#store, term), PORTION)) {
-      const { result } = await revise(this.#store, { names, by }, (entries, draft) =>
-        entries.filter((entry) => isLive(entry) && edit(entry, draft)),
+      const { result } = await revise(this.#store, { names, caller }, (entries, draft) =>
+        entries.filter(
+          (entry) => isLive(entry) && mayOperate(caller, entry.row.source) && edit(entry, draft),
+        ),
       );
       schedules.push(...result.map(({ name }) => name));
     }

@@ -5,6 +5,7 @@ import { type StopCause, stopped } from '../../actions/stop.ts';
 import type { Ending } from '../../model/occurrence.ts';
 import { tooLate } from '../../model/verdicts.ts';
 import type { Clock } from '../../store/redis/clock.ts';
+import type { Tracing } from '../tracing.ts';
 import type { Grant } from './claimer.ts';
 import { identityOf } from './ticket.ts';
 
@@ -40,9 +41,11 @@ export class Executor {
   readonly #clock: Clock;
   readonly #now: () => number;
   readonly #hooks: Hooks;
+  readonly #tracing: Tracing | undefined;
   #onIdle: (() => void)[] = [];
 
-  constructor(actions: Actions, clock: Clock, hooks: Hooks) {
+  constructor(actions: Actions, clock: Clock, hooks: Hooks, tracing?: Tracing) {
+    this.#tracing = tracing;
     this.#actions = actions;
     this.#clock = clock;
     this.#now = (): number => clock.now();
@@ -98,24 +101,24 @@ export class Executor {
     return tooLate('its instance claimed it, but was held up until it was too late to start');
   }
 
-  async #perform(execution: Execution): Promise<Ending> {
+  #perform(execution: Execution): Promise<Ending> {
     const { ticket, claimedAt } = execution.grant;
     const { row, manual, timeout, callbackToken } = ticket;
     const { action, classify, timeout: after } = row.definition;
     const checkpoint = (): Promise<void> => this.#hooks.checkpoint(execution);
+    execution.startedAt = Math.max(this.#now(), claimedAt);
+    const trace = this.#tracing?.begin(ticket.id, ticket.name, execution.startedAt);
     const run = this.#actions.newRun(action as Action, identityOf(ticket), {
       timeout,
       classify,
       fromStep: manual?.origin.fromStep,
       callbackToken,
+      trace,
       now: this.#now,
       checkpoint,
     });
     execution.run = run;
-    execution.startedAt = Math.max(this.#now(), claimedAt);
-    const timer = setTimeout(() => run.stop.stop({ code: 'timeout', after }), timeout);
-    const ending = await this.#actions.perform(action as Action, run);
-    clearTimeout(timer);
-    return ending;
+    const perform = (): Promise<Ending> => this.#actions.perform(action as Action, run);
+    return run.within(after, trace ? (): Promise<Ending> => trace.without(perform) : perform);
   }
 }

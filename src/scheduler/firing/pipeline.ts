@@ -74,10 +74,15 @@ export class Pipeline {
           .catch(context.errors.report),
     });
     this.#claimer = new Claimer(context);
-    this.executor = new Executor(actions, this.#clock, {
-      onEnd: (...ended): void => this.#settle(...ended),
-      checkpoint: (execution): Promise<void> => checkpoint(context, execution),
-    });
+    this.executor = new Executor(
+      actions,
+      this.#clock,
+      {
+        onEnd: (...ended): void => this.#settle(...ended),
+        checkpoint: (execution): Promise<void> => checkpoint(context, execution),
+      },
+      context.tracing,
+    );
     this.#starter = new Starter({
       clock: this.#clock,
       executor: this.executor,

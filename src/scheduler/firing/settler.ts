@@ -84,6 +84,8 @@ export class Settler {
       // The end of one that lingered was announced when it was stopped. The other two have not ended.
       announced: (lingered && !lingers) || givenBack || handedOver !== undefined,
     });
+    if (handedOver)
+      this.#context.tracing?.handOver(occurrenceOf(ticket, ending, { startedAt, finishedAt: now }));
     if (request.overlap !== 'allow' && request.nextDueAt)
       this.#neededBy = Math.min(this.#neededBy, since + request.nextDueAt - now);
     if (urgent) this.#hurry();

@@ -5,12 +5,12 @@ import type { Store } from '../store.ts';
 export const putPassScript = new Script({
   module: 'access.put-pass',
   access: 'upkeep',
-  input: z.object({ key: z.string(), tokenHash: z.string(), lifetime: z.int() }),
+  input: z.object({ key: z.string(), holder: z.string(), lifetime: z.int() }),
   output: returns(),
 });
 
-export async function putPass(store: Store, key: string, tokenHash: string, lifetime: number): Promise<void> {
-  await store.run(putPassScript, { key, tokenHash, lifetime });
+export async function putPass(store: Store, key: string, holder: string, lifetime: number): Promise<void> {
+  await store.run(putPassScript, { key, holder, lifetime });
 }
 
 export const readPassScript = new Script({
@@ -23,7 +23,7 @@ export const readPassScript = new Script({
 /** Only this needs to write, so a session still works while Redis cannot. */
 const spendPassScript = new Script({ ...readPassScript.options, access: 'upkeep' });
 
-/** The hash of the token that a pass stands in for. To `spend` it ends it. */
+/** Whom a pass stands in for: a token's hash, or a person as JSON. To `spend` the pass ends it. */
 export async function readPass(store: Store, key: string, spend: boolean): Promise<string | undefined> {
   return (await store.run(spend ? spendPassScript : readPassScript, { key, spend })) ?? undefined;
 }

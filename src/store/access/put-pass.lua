@@ -1,11 +1,11 @@
--- Stores a pass, which stands in for a token for a while: a browser's session, or a link that signs in.
+-- Stores a pass, which stands in for a token or a person: a browser's session, or a link that signs in.
 --
 -- Guarantee: it ends by itself.
--- Input: its `key`, the `tokenHash` that it stands in for, and its `lifetime`.
+-- Input: its `key`, the `holder` that it stands in for, and its `lifetime`.
 -- Output: none.
 
 local input = ...
 
 local db = require('lua.db')
 
-db.call('SET', 'pass:' .. input.key, input.tokenHash, 'PX', input.lifetime)
+db.call('SET', 'pass:' .. input.key, input.holder, 'PX', input.lifetime)

@@ -2,7 +2,7 @@
 --
 -- Guarantee: only one caller can spend it.
 -- Input: its `key`, and whether to `spend` it, which ends it.
--- Output: the hash of the token that it stands in for, or nothing.
+-- Output: the holder that it stands in for, or nothing.
 
 local input = ...
 

@@ -13,4 +13,5 @@ local hash = db.call('HGET', 'token-names', input.name)
 if not hash then return 0 end
 audit.add(input.entry)
 db.call('HDEL', 'tokens', hash)
+db.call('HDEL', 'token-uses', hash)
 return db.call('HDEL', 'token-names', input.name)

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { Token } from '../../model/token.ts';
+import { permissionsInWords, type Token } from '../../model/access.ts';
+import { toIso } from '../../model/iso.ts';
 import { encodedEntry, entryFor } from '../format/audit.ts';
 import { returns, Script } from '../redis/script.ts';
 import type { Store } from '../store.ts';
@@ -13,8 +14,12 @@ export const addTokenScript = new Script({
 
 /** False if the name is taken. */
 export async function addToken(store: Store, hash: string, token: Token): Promise<boolean> {
-  const { name, role, createdBy } = token;
-  const entry = entryFor(name, 'token_created', createdBy, { role });
+  const { name, role, createdBy, expiresAt: until } = token;
+  const entry = entryFor(name, 'token_created', createdBy, {
+    role,
+    permissions: permissionsInWords(token) || undefined,
+    until,
+  });
   return (await store.run(addTokenScript, { name, hash, json: JSON.stringify(token), entry })) === 1;
 }
 
@@ -33,12 +38,22 @@ export const readTokensScript = new Script({
   module: 'access.read-tokens',
   access: 'read',
   input: z.object({ hash: z.string().optional() }),
-  output: returns<(string | null)[]>(),
+  output: returns<[json: (string | null)[], usedAt: (string | null)[]]>(),
 });
 
 /** All tokens, or the one with this hash. */
 export async function readTokens(store: Store, hash?: string): Promise<Token[]> {
-  return (await store.run(readTokensScript, { hash })).flatMap((json) =>
-    json ? [JSON.parse(json) as Token] : [],
+  const [tokens, uses] = await store.run(readTokensScript, { hash });
+  return tokens.flatMap((json, index) =>
+    json
+      ? { ...(JSON.parse(json) as Token), lastUsedAt: uses[index] ? toIso(Number(uses[index])) : undefined }
+      : [],
   );
 }
+
+export const noteUseScript = new Script({
+  module: 'access.note-use',
+  access: 'upkeep',
+  input: z.object({ hash: z.string() }),
+  output: returns(),
+});

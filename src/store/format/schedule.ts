@@ -54,6 +54,7 @@ export interface ScheduleRow {
   /** Its instants that passed while the clock was ahead. They do not fire when their time comes. */
   passedEarly?: PassedEarly[];
   deletedAt?: number;
+  deletedBy?: string;
 }
 
 type StateLine = NonNullable<ReturnType<typeof STATE.parse>>;

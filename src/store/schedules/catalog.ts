@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { portionsOf } from '../../model/portions.ts';
 import type { Page, PageQuery } from '../../model/page.ts';
-import type { Health } from '../../model/schedule.ts';
+import { type Health, pauseAt } from '../../model/schedule.ts';
 import type { StoredSchedule } from '../format/schedule.ts';
 import { searchWords, wordsOf } from '../format/terms.ts';
 import { isLive, loadSchedules } from './load.ts';
@@ -13,6 +13,8 @@ export interface CatalogQuery extends PageQuery {
   tag?: string;
   health?: Health;
   source?: string;
+  paused?: boolean;
+  finished?: boolean;
   /** Each of its words must begin a word of the name or the description. */
   search?: string;
 }
@@ -43,10 +45,11 @@ export async function readCatalog(store: Store, query: CatalogQuery): Promise<Pa
     const [, term = String(rarest), from] = /^(\d+) (.*)$/s.exec(after ?? '') ?? [];
     const prefix = prefixes[Number(term)] ?? 'all\t';
     const members = await readMembers(store, prefix, from, limit);
-    const { entries } = await loadSchedules(store, members.map(nameIn));
+    const { entries, now } = await loadSchedules(store, members.map(nameIn));
     return entries.map((entry, index) => {
       const member = members[index]!;
-      const wanted = isLive(entry) && matches(entry, query, words) && isFirstListing(entry, prefix, member);
+      const wanted =
+        isLive(entry) && matches(entry, query, { words, now }) && isFirstListing(entry, prefix, member);
       return [`${term} ${member}`, wanted ? entry : undefined];
     });
   });
@@ -109,13 +112,15 @@ function nameIn(member: string): string {
 
 function matches(
   { row, state }: StoredSchedule,
-  { tag, health, source }: CatalogQuery,
-  words: string[],
+  { tag, health, source, paused, finished }: CatalogQuery,
+  { words, now }: { words: string[]; now: number },
 ): boolean {
   return (
     (!tag || row.definition.tags.includes(tag)) &&
     (!health || state.health === health) &&
     (!source || row.source === source) &&
+    (paused === undefined || paused === (pauseAt(row.pauses, now) !== undefined)) &&
+    (finished === undefined || finished === (row.definition.enabled && !state.cursor)) &&
     words.every((word) => searchWords(row).some((own) => own.startsWith(word)))
   );
 }

@@ -16,8 +16,8 @@ export const changesScript = new Script({
 });
 
 /** A schedule that was never changed has no list, which saves a key for each: its row says all there is. */
-export function creationOf({ definition, revision, updatedBy, updatedAt }: ScheduleRow): Change {
-  return { type: 'created', revision, by: updatedBy, at: toIso(updatedAt), definition };
+export function creationOf({ definition, source, revision, updatedBy, updatedAt }: ScheduleRow): Change {
+  return { type: 'created', revision, by: updatedBy, at: toIso(updatedAt), definition, source };
 }
 
 /** Newest first. */

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { pino } from 'pino';
 import { expect } from 'vitest';
 import { createScheduler } from '../../../src/index.ts';
@@ -28,6 +29,10 @@ async function useRoutes({ api, schedules: [schedule], receiver }) {
     () => api.get(`/v1/schedules/${schedule.name}/changes`),
     () => api.get('/v1/schedules?source=api&health=healthy'),
     () => answered('POST', '/v1/tokens', { name: 'ci', role: 'viewer' }),
+    async () => {
+      const { token } = await api.post('/v1/tokens', { name: randomUUID(), role: 'viewer' });
+      return api.call('GET', '/v1/status', undefined, { authorization: `Bearer ${token}` });
+    },
     () => api.get('/v1/tokens'),
     () => answered('DELETE', '/v1/tokens/ci'),
     () => api.get('/v1/audit'),

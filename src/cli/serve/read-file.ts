@@ -1,0 +1,52 @@
+import { basename } from 'node:path';
+import { Refusal } from '../../model/refusal.ts';
+import { type CrontabOptions, placed, readCrontab, refuseLines } from '../crontab/read.ts';
+import { readText } from '../read-text.ts';
+import { readScheduleFile, type ScheduleFile } from '../schedule-file/read.ts';
+
+/** The first line that is no comment is a job or a variable. No schedule file can start with either. */
+const CRONTAB_LINE = /^(-?[\d*@~]|["']?\w+["']?\s*=)/;
+
+export interface FileOptions extends Pick<CrontabOptions, 'dialect' | 'system' | 'pool'> {
+  source?: string;
+  /** Other instances may use the same Redis. */
+  isShared: boolean;
+}
+
+export interface ServedFile extends ScheduleFile {
+  warnings: string[];
+}
+
+/** Reads the schedule file or the crontab that `serve` was given, whole or not at all. */
+export async function readServedFile(path: string, options: FileOptions): Promise<ServedFile> {
+  const file = (await readIfCrontab(path, options)) ?? { ...(await readScheduleFile(path)), warnings: [] };
+  return options.source === undefined ? file : { ...file, source: options.source, isSourceStated: true };
+}
+
+async function readIfCrontab(path: string, options: FileOptions): Promise<ServedFile | undefined> {
+  const { dialect, system, source, isShared } = options;
+  const isStated = dialect !== undefined || system;
+  // Standard input can be read only once.
+  if (!isStated && (path === '-' || /\.(ya?ml|json)$/i.test(path))) return undefined;
+  const text = await readText(path, { lenient: true });
+  const first = /^[ \t]*([^#\s].*)/m.exec(text)?.[1];
+  // A file that is caught while it is being written must not delete every schedule.
+  if (first === undefined) throw new Refusal('invalid', `${path}: it has no job and no schedule`);
+  if (!isStated && !CRONTAB_LINE.test(first)) return undefined;
+  if (isShared && source === undefined)
+    throw new Refusal(
+      'invalid',
+      `${path}: on an outside Redis a crontab needs --source, a name that no other file uses. Without it, a job whose line is edited would also go on running in its old form`,
+    );
+
+  const { imported, remarks } = readCrontab(path, text, options);
+  const dropped = remarks.filter((each) => each.dropped);
+  if (dropped.length > 0) throw refuseLines(path, dropped);
+  if (imported.length === 0) throw new Refusal('invalid', `${path}: it has no job`);
+  return {
+    source: basename(path),
+    isSourceStated: false,
+    schedules: imported.map(({ definition }) => definition),
+    warnings: remarks.map((each) => placed(path, each)),
+  };
+}
