@@ -11,7 +11,7 @@ import { interfaces } from './scenarios/interfaces.ts';
 import { catchUp, unresolved } from './scenarios/recovery.ts';
 import { history, schedules } from './scenarios/scale.ts';
 import { steady } from './scenarios/steady.ts';
-import { expiry, memory, migrate, prune, register } from './scenarios/storage.ts';
+import { expiry, largeApply, memory, migrate, prune, register } from './scenarios/storage.ts';
 import { limited, waiting } from './scenarios/waiting.ts';
 import { startChild } from './stage.ts';
 
@@ -43,6 +43,7 @@ const SCENARIOS = {
   steady,
   register,
   prune,
+  'apply-100k': largeApply,
   memory,
   migrate,
   expiry,

@@ -47,7 +47,13 @@ async function timeCommands(time, cli, { id, waiting, spare }) {
     'status',
     'dashboard',
     'ls report --limit 50',
+    'ls --paused',
+    'ls --finished',
     'show probe',
+    'history --unresolved',
+    'waiting',
+    'limit ls',
+    'catch-ups',
     'history',
     'history --csv',
     'logs probe',
@@ -117,8 +123,9 @@ async function timePages(time, program, { id, catchUp }) {
       program.url +
       path.replace(':param', { occurrences: id, 'catch-ups': catchUp }[path.split('/')[1]] ?? 'probe');
     await time(`page ${path}`, 15, async () => {
-      const reply = await fetch(url, { headers: { cookie }, redirect: 'manual' });
-      if (!(await reply.text()) || !reply.ok) throw new Error(`${path} answered ${reply.status}`);
+      const reply = await fetch(url, { headers: { cookie } });
+      if (!(await reply.text()) || !reply.ok || reply.url.includes('sign-in'))
+        throw new Error(`${path} answered ${reply.status}`);
     });
   }
 }
@@ -134,6 +141,7 @@ async function timeLibrary(time, scheduler, count) {
   await time('library apply', 3, () => scheduler.apply({ schedules, source: 'customers' }));
   await time('library put', 15, (_, round) => scheduler.put({ ...schedules[0], description: String(round) }));
   await time('library list', 15, () => scheduler.list());
+  await time('library list, paused', 15, () => scheduler.list({ paused: true }));
   await time('library history', 15, () => scheduler.history());
   await time('library apply, pruning all', 1, () =>
     scheduler.apply({ schedules: [], source: 'customers', prune: true }),

@@ -84,6 +84,44 @@ export async function prune(receiver) {
   });
 }
 
+/** One apply of 100,000, in a process that also fires a schedule every second. */
+export function largeApply() {
+  const monthly = (plan) =>
+    Array.from({ length: 10 * COUNT }, (_, n) => ({
+      name: `customer-${n}`,
+      every: '1mo',
+      startAt: `2100-03-${1 + (n % 28)} ${5 + (n % 17)}:${10 + (n % 50)}`,
+      timezone: ['America/New_York', 'Europe/London', 'Asia/Tokyo'][n % 3],
+      action: { type: 'handler', handler: 'bill', data: { customer: n, plan } },
+    }));
+  return withRedis(async (scope, redis) => {
+    const [late, lines] = [[], []];
+    const bill = ({ occurrence }) => void late.push(Date.now() - Date.parse(occurrence.scheduledFor));
+    const scheduler = await createScheduler({
+      redis: redis.url,
+      handlers: { bill },
+      log: pino({ enabled: false }),
+    });
+    scope.defer(() => scheduler.close());
+    await scheduler.put({ name: 'other', every: '1s', action: { type: 'handler', handler: 'bill' } });
+    const rounds = {
+      applying: monthly('basic'),
+      unchanged: monthly('basic'),
+      editing: monthly('pro'),
+      pruning: [],
+    };
+    for (const [label, schedules] of Object.entries(rounds))
+      lines.push(
+        `${label}: ${ms(await timed(() => scheduler.apply({ schedules, source: 'bench', prune: true })))}`,
+      );
+    const { items } = await scheduler.history({ outcome: 'missed' });
+    return [
+      ...lines,
+      `another schedule is at worst ${ms(Math.max(...late))} late, with ${items.length} missed`,
+    ];
+  });
+}
+
 /** How much Redis grows for each record, from a store with only its schedules to one with four runs of each. */
 export async function memory(receiver) {
   const schedules = schedulesFor('zones', COUNT, 10, await receiver.ask('origins'));

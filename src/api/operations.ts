@@ -63,6 +63,8 @@ export interface ApplyInput<Known extends Handlers = AnyHandlers> {
   calendars?: Record<string, CalendarInput>;
   source?: string;
   prune?: boolean;
+  /** When the list was read. A schedule that has been put or removed since then is left as it is. */
+  asOf?: string | Date;
   dryRun?: boolean;
 }
 

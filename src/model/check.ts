@@ -32,16 +32,18 @@ export function check<Schema extends z.ZodType>(schema: Schema, value: unknown):
   return data!;
 }
 
+/** `path` says where the value is in a larger input. */
 export function examine<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
+  path: Path = [],
 ): { data?: z.output<Schema>; problems: Problem[] } {
   const unsound = findUnsound(value, 0, { left: 2 * LIMITS.apply });
-  if (unsound) return { problems: [unsound] };
+  if (unsound) return { problems: [{ ...unsound, path: [...path, ...unsound.path] }] };
   const result = schema.safeParse(value, { error: explain });
   return result.success
     ? { data: result.data, problems: [] }
-    : { problems: problemsIn(result.error.issues, []) };
+    : { problems: problemsIn(result.error.issues, path) };
 }
 
 export function toFieldError({ path, message }: Problem): FieldError {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { classifySchema } from '../actions/classify.ts';
 import { awaitsCallback } from '../actions/parts.ts';
+import { examine, toFieldError } from '../model/check.ts';
 import { cycleInWords, findCycle } from '../model/cycle.ts';
 import { type Action, actionSchema, kindOf } from '../actions/kinds.ts';
 import { DAY, SECOND } from '../model/duration.ts';
@@ -15,6 +16,7 @@ import {
   word,
 } from '../model/fields.ts';
 import { LIMITS } from '../model/limits.ts';
+import { refuseFields } from '../model/refusal.ts';
 import {
   DEFAULT_RETENTION,
   type Definition,
@@ -24,6 +26,7 @@ import {
   OVERLAPS,
   RECOVERIES,
 } from '../model/schedule.ts';
+import { mapInSlices } from '../process/slices.ts';
 import { defaultRecovery } from '../timing/recovery.ts';
 import { alertRulesSchema } from './alert-rules.ts';
 import { completeTiming, ONCE_AN_OBJECT, requireOneTiming, timingFields } from './timing-fields.ts';
@@ -70,13 +73,25 @@ export const scheduleSchema = scheduleFields
 
 export type ScheduleInput = z.input<typeof scheduleSchema>;
 
-/** Schedules that are written together. */
-export const scheduleListSchema = z
-  .array(z.unknown())
-  .max(LIMITS.schedules)
-  .pipe(z.array(scheduleSchema))
-  .superRefine(uniqueNames)
-  .superRefine(refuseCycle);
+/** Schedules that are written together, before each has been checked. */
+export const uncheckedList = z.array(z.unknown()).max(LIMITS.schedules);
+
+const togetherSchema = z.array(z.custom<Schedule>()).superRefine(uniqueNames).superRefine(refuseCycle);
+
+export const scheduleListSchema = uncheckedList.pipe(z.array(scheduleSchema)).pipe(togetherSchema);
+
+/** Checks what `scheduleListSchema` does, without holding up a process that fires. */
+export async function checkSchedules(list: unknown[]): Promise<Schedule[]> {
+  const checked = await mapInSlices(list, (each, index) =>
+    examine(scheduleSchema, each, ['schedules', index]),
+  );
+  const schedules = checked.map(({ data }) => data!);
+  const own = checked.flatMap(({ problems }) => problems);
+  const links = own.length > 0 ? [] : schedules.map(({ name: each, after }) => ({ name: each, after }));
+  const problems = [...own, ...examine(togetherSchema, links, ['schedules']).problems];
+  if (problems.length > 0) throw refuseFields(problems.map(toFieldError));
+  return schedules;
+}
 
 /** Among these schedules alone. One that runs through stored schedules is found when they are written. */
 function refuseCycle(schedules: Schedule[], context: z.RefinementCtx): void {

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { describe, expect } from 'vitest';
 import { createClient } from '../../src/index.ts';
+import { checkSchedules } from '../../src/scheduler/definition.ts';
 import { NEVER, TOKEN } from '../support/cronce.ts';
 import { startRedis } from '../support/redis.ts';
 import { fileScope, test } from '../support/test.ts';
@@ -36,6 +37,27 @@ describe.for(Object.keys(WAYS))('through the %s', (way) => {
     expect((await cronce.put({ ...acme, tags: ['a'] })).source).toBe('customers');
     // A copy of what was read must not join a source that would prune it.
     expect((await cronce.put({ ...(await cronce.get('acme')), name: 'copy' })).source).toBe('api');
+  });
+
+  test("a boot's apply leaves what has changed since its list was read", async ({ scope }) => {
+    const cronce = await WAYS[way](scope);
+    const source = 'customers';
+    const of = (name, tags = []) => ({ name, ...NEVER, tags, action });
+    const list = ['stays', 'upgrades', 'cancels'].map((name) => of(name));
+    await cronce.apply({ source, schedules: [...list, of('left')] });
+    const asOf = new Date(Date.parse((await cronce.get('left')).updatedAt) + 1);
+    await eventually(async () => new Date((await cronce.status()).now) > asOf);
+    await cronce.put(of('signs-up'), { source });
+    await cronce.put(of('upgrades', ['pro']), { source });
+    await cronce.remove('cancels');
+
+    expect(await cronce.apply({ source, prune: true, asOf, schedules: list })).toMatchObject({
+      created: [],
+      updated: [],
+      deleted: ['left'],
+      newer: ['upgrades', 'cancels', 'signs-up'],
+    });
+    expect(names(await cronce.list())).toEqual(['signs-up', 'stays', 'upgrades']);
   });
 
   test('an instant may be a Date', async ({ scope }) => {
@@ -74,6 +96,15 @@ describe.for(Object.keys(WAYS))('through the %s', (way) => {
       'planned',
     ]);
   });
+});
+
+test('checking a long list lets other work run meanwhile', async () => {
+  let hasRun = false;
+  setImmediate(() => (hasRun = true));
+  await checkSchedules(
+    Array.from({ length: 20_000 }, (_, index) => ({ name: `c${index}`, ...NEVER, action })),
+  );
+  expect(hasRun).toBe(true);
 });
 
 test('one apply takes 100,000 schedules, and prunes as many', { timeout: 240_000 }, async ({ scope }) => {

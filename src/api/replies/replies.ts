@@ -193,6 +193,7 @@ export const fieldChange = z.strictObject({
 const changedNames = z.strictObject({ created: names, updated: names, unchanged: names, deleted: names });
 
 export const applied = changedNames.extend({
+  newer: z.array(z.string()).optional(),
   limits: changedNames,
   calendars: changedNames,
   timings: z.record(z.string(), timingChange),

@@ -7,8 +7,9 @@ import type { Limit } from '../../model/limit.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { type FieldError, Refusal, refuseFields } from '../../model/refusal.ts';
 import type { TimingChange } from '../../model/schedule.ts';
+import { mapInSlices } from '../../process/slices.ts';
 import { namesInSource } from '../../store/schedules/catalog.ts';
-import { isLive } from '../../store/schedules/load.ts';
+import { type Entry, isLive } from '../../store/schedules/load.ts';
 import type { Store } from '../../store/store.ts';
 import type { Schedule } from '../definition.ts';
 import { CalendarBook } from './calendar-book.ts';
@@ -31,6 +32,8 @@ export interface Application {
   source?: string;
   /** Which of the source's unlisted schedules to delete. */
   prune?: (schedule: Schedule) => boolean;
+  /** When the list was read. A schedule that has been put or deleted since then is left as it is. */
+  asOf?: number;
   dryRun?: boolean;
 }
 
@@ -39,6 +42,8 @@ export interface ApplyResult {
   updated: string[];
   unchanged: string[];
   deleted: string[];
+  /** With `asOf`: those that were left as they are, because they have changed since. */
+  newer?: string[];
   /** What differs in each updated schedule. */
   differences: Record<string, FieldChange[]>;
   limits: Applied;
@@ -55,7 +60,7 @@ export function requireCallbackUrl({ action }: Schedule, publicUrl: PublicUrl, f
 
 /** Makes the store match a list of schedules, all or none. */
 export async function applySchedules(store: Store, application: Application): Promise<ApplyResult> {
-  const { schedules, calendars = {}, prune, dryRun, caller } = application;
+  const { schedules, calendars = {}, prune, asOf, dryRun, caller } = application;
   const source = sourceFor(caller, application.source);
   const listed = new Map(schedules.map(({ name }, index) => [name, index]));
   if (prune) await untilNoneStaged(store);
@@ -86,12 +91,13 @@ export async function applySchedules(store: Store, application: Application): Pr
         updated: [],
         unchanged: [],
         deleted: [],
+        newer: asOf === undefined ? undefined : [],
         differences: {},
         limits,
         calendars: applyCalendars(draft, { calendars, source, prune: prune !== undefined }),
       };
       const foreign: FieldError[] = [];
-      for (const [index, given] of schedules.entries()) {
+      await mapInSlices(schedules, (given, index) => {
         const [entry, schedule] = [entries[index]!, book.pin(given, `schedules[${index}].calendar`)];
         const changes = isLive(entry) ? differences(entry.row.definition, schedule) : undefined;
         // A source that prunes takes its list for its own, while the owner could still prune what is on it.
@@ -101,22 +107,24 @@ export async function applySchedules(store: Store, application: Application): Pr
         }
         if (changes?.length === 0) {
           result.unchanged.push(schedule.name);
-          continue;
+          return;
         }
+        if (isNewer(entry, source, asOf)) return void result.newer!.push(entry.name);
         requireCallbackUrl(schedule, application.publicUrl, `schedules[${index}].action`);
         (changes ? result.updated : result.created).push(schedule.name);
         if (changes) result.differences[schedule.name] = changes;
         draft.define(entry, schedule, source);
-      }
+      });
       if (foreign.length > 0) throw refuseFields(foreign, 'conflict');
 
-      for (const entry of entries.slice(schedules.length)) {
+      await mapInSlices(entries.slice(schedules.length), (entry) => {
         if (!isLive(entry) || entry.row.source !== source || !prune!(entry.row.definition as Schedule))
-          continue;
+          return;
+        if (isNewer(entry, source, asOf)) return void result.newer!.push(entry.name);
         result.deleted.push(entry.name);
         // An old copy of a file may prune what the next apply brings back.
         draft.remove(entry, entry.row.pauses);
-      }
+      });
       return {
         result,
         retimed: await foreseeCalendars(store, draft, new Set([...listed.keys(), ...result.deleted])),
@@ -126,4 +134,8 @@ export async function applySchedules(store: Store, application: Application): Pr
   const { result, retimed } = revision.result;
   if (!dryRun && result.calendars.updated.length > 0) await followCalendars(store);
   return { ...result, timings: Object.fromEntries([...revision.timings, ...retimed]) };
+}
+
+function isNewer({ row }: Entry, source: string, asOf: number | undefined): boolean {
+  return asOf !== undefined && row?.source === source && (row.deletedAt ?? row.updatedAt) >= asOf;
 }

@@ -12,6 +12,7 @@ import {
 import type { CalendarDefinition } from '../../model/calendar.ts';
 import { type FieldError, refuseFields } from '../../model/refusal.ts';
 import { listOf } from '../../model/schedule.ts';
+import { mapInSlices } from '../../process/slices.ts';
 import { isLive, loadSchedules } from '../../store/schedules/load.ts';
 import type { Put } from '../../store/schedules/put.ts';
 import type { Store } from '../../store/store.ts';
@@ -40,14 +41,13 @@ export async function requirePermitted(store: Store, draft: Draft, pathOf: Chang
   if (!permissions) return;
 
   requireOwners(draft);
-  refuse(
-    defined.flatMap(({ before, row }) =>
-      overreachOf(row.definition as Schedule, permissions).map(({ field, message }) => ({
-        field: pathOf(before.name, field),
-        message: `"${caller.name}" ${message}`,
-      })),
-    ),
+  const overreach = await mapInSlices(defined, ({ before, row }) =>
+    overreachOf(row.definition as Schedule, permissions).map(({ field, message }) => ({
+      field: pathOf(before.name, field),
+      message: `"${caller.name}" ${message}`,
+    })),
   );
+  refuse(overreach.flat());
   const links = [...defined.flatMap((put) => newLinksOf(put, pathOf)), ...newIncludesOf(draft)];
   await requireUsable(store, draft, links, [...permissions.sources, ...permissions.shared]);
 }

@@ -10,7 +10,7 @@ import { OUTCOMES, TRIGGERS } from '../../model/occurrence.ts';
 import { refuseFields } from '../../model/refusal.ts';
 import { HEALTHS } from '../../model/schedule.ts';
 import { parseInstant } from '../../timing/instant.ts';
-import { scheduleListSchema } from '../definition.ts';
+import { uncheckedList } from '../definition.ts';
 import { instantField, timezoneField, timingFields } from '../timing-fields.ts';
 
 /** A number, which a URL's query gives as text. */
@@ -127,11 +127,12 @@ export const previewQuery = previewRequest.pick({ cron: true, timezone: true, af
 
 export const applyRequest = z
   .strictObject({
-    schedules: scheduleListSchema,
+    schedules: uncheckedList,
     limits: limitsSchema.optional(),
     calendars: calendarsSchema.optional(),
     source: sourceField.optional().describe('Owns what it creates; it can overwrite and prune only that'),
     prune: z.boolean().default(false).describe("Deletes the source's schedules that are not in the list"),
+    asOf: instantField.optional().describe('When the list was read. What has changed since is left as it is'),
     dryRun: z.boolean().default(false),
   })
   .refine(({ prune, source }) => !prune || source !== undefined, {

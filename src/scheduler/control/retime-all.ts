@@ -1,4 +1,5 @@
 import type { TimingChange } from '../../model/schedule.ts';
+import { mapInSlices } from '../../process/slices.ts';
 import type { ScheduleRow } from '../../store/format/schedule.ts';
 import { type Entry, loadSchedules, type Snapshot } from '../../store/schedules/load.ts';
 import type { Put } from '../../store/schedules/put.ts';
@@ -10,7 +11,7 @@ import { retime } from './retime.ts';
 /** A row whose timing cannot be computed counts as absent, so that registering again repairs it. */
 export async function loadForEdit(store: Store, names: string[]): Promise<Snapshot> {
   const snapshot = await loadSchedules(store, names);
-  return { ...snapshot, entries: snapshot.entries.map(withoutUnreadableRow) };
+  return { ...snapshot, entries: await mapInSlices(snapshot.entries, withoutUnreadableRow) };
 }
 
 function withoutUnreadableRow(entry: Entry): Entry {
@@ -32,12 +33,12 @@ export async function retimeAll(
   const existing = puts.flatMap(({ before: { row, state } }) => (row && state ? { row, state } : []));
   const [recent, moment] = [await recentRecords(store, existing), { ...snapshot, whyMissed }];
   const timings = new Map<string, TimingChange>();
-  for (const put of puts) {
+  await mapInSlices(puts, (put) => {
     const { name } = put.before;
     const { row, retiming, timing } = retime(put.before, put.row, recent.get(name) ?? [], moment);
     Object.assign(put, { row, retiming, change: { ...put.change, timing } });
     if (timing) timings.set(name, timing);
-  }
+  });
   return timings;
 }
 

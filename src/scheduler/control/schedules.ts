@@ -16,7 +16,7 @@ import { latestRecords } from '../../store/history/records.ts';
 import type { Store } from '../../store/store.ts';
 import { readUpcoming } from '../../store/schedules/upcoming.ts';
 import { jitterOf } from '../../timing/jitter.ts';
-import { type Schedule, scheduleSchema } from '../definition.ts';
+import { checkSchedules, type Schedule, scheduleSchema } from '../definition.ts';
 import { type ApplyResult, applySchedules, type PublicUrl, requireCallbackUrl } from './apply.ts';
 import { CalendarBook } from './calendar-book.ts';
 import { differences } from './difference.ts';
@@ -28,6 +28,7 @@ import {
   pauseRequest,
   resumeRequest,
   scheduleQuery,
+  spanIn,
   statedSource,
 } from './requests.ts';
 import { requireOperable } from './permissions.ts';
@@ -134,14 +135,17 @@ export class Schedules {
   }
 
   async apply(input: unknown, caller: Caller): Promise<ApplyResult> {
-    const { prune, ...request } = check(applyRequest, input);
+    const { prune, asOf, ...request } = check(applyRequest, input);
+    const schedules = await checkSchedules(request.schedules);
     const result = await applySchedules(this.#store, {
       ...request,
+      schedules,
+      asOf: spanIn({ since: asOf }).since,
       caller,
       publicUrl: this.#publicUrl,
       prune: prune ? (): boolean => true : undefined,
     });
-    if (!request.dryRun) this.#onDefined(request.schedules);
+    if (!request.dryRun) this.#onDefined(schedules);
     return result;
   }
 
