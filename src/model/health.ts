@@ -17,7 +17,8 @@ export function severityOf({ outcome, failure }: Ending | Occurrence): Severity 
 
 /** Whether a scheduled occurrence that ends so is left for somebody to deal with. What a person chose is not. */
 export function isOwed(ending: Ending | Occurrence): boolean {
-  return ['mild', 'bad'].includes(severityOf(ending)) || ending.failure?.code === 'changed';
+  if (ending.failure?.code === 'changed') return ending.result?.movedTo === undefined;
+  return ['mild', 'bad'].includes(severityOf(ending));
 }
 
 type History = (query: {

@@ -44,6 +44,7 @@ export interface Ending extends Progress {
 export interface Verdict {
   outcome: Unsuccessful;
   failure: Failure;
+  result?: Result;
 }
 
 export interface Note {

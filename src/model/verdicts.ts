@@ -30,6 +30,12 @@ export function changed(how: 'edited' | 'deleted'): Verdict {
   };
 }
 
+/** `lua/dependencies.lua` follows `movedTo`. */
+export function movedByEdit(id: string, instant: string): Verdict {
+  const failure = notStarted('changed', `an edit moved this to ${instant} before it started`);
+  return { outcome: 'cancelled', failure, result: { movedTo: id } };
+}
+
 export function missedByEdit(): Verdict {
   return {
     outcome: 'missed',
@@ -43,7 +49,7 @@ export function calendarEnded(date: string): Verdict {
 }
 
 export function alreadyRan(date: string): Verdict {
-  const reason = `the schedule was retimed, and had already run for this period, on ${date}`;
+  const reason = `the schedule was retimed after this period's occurrence, on ${date}, had started or been dealt with`;
   return { outcome: 'skipped', failure: notStarted('already_ran', reason) };
 }
 

@@ -52,6 +52,7 @@ test('SIGHUP applies a crontab again, and keeps the old one if any of the new is
   for (const [text, cause] of [
     ['0 9 1 1 * echo new\n0 25 * * * echo bad\n', 'crontab:2: '],
     ['@reboot echo new\n', 'crontab:1: '],
+    ['export A=1\n0 9 1 1 * echo new\n', 'crontab:1: '],
     ['', 'it has no job'],
     ['PATH=/bin\n', 'it has no job'],
   ])
@@ -112,4 +113,20 @@ test('--log-output masks secrets, cuts long lines, and bounds a flood', async ({
   ]);
   await cronce.perform(command('seq 500000'));
   await eventually(() => cronce.logs().some(({ msg }) => /^left out [\d,]+ lines of output/.test(msg)));
+});
+
+test('lines that share a command keep their names through edits', async ({ scope }) => {
+  const path = fileIn(scope, 'crontab', '0 9 1 1 * echo same\n');
+  const cronce = await startCronce(scope, { args: [path] });
+  const namesAfter = async (...hours) => {
+    await reload(cronce, path, hours.map((hour) => `0 ${hour} 1 1 * echo same\n`).join(''));
+    const stored = await cronce.all('/v1/schedules');
+    return hours.map((hour) => stored.find(({ cron }) => cron === `0 ${hour} 1 1 *`).name);
+  };
+  const [first] = await namesAfter(9);
+  const [second, kept] = await namesAfter(5, 9);
+  expect(kept).toBe(first);
+  expect(await namesAfter(6, 9)).toEqual([second, first]);
+  expect(await namesAfter(5, 6, 9)).toEqual([`${second}-2`, second, first]);
+  expect(await namesAfter(6)).toEqual([second]);
 });

@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { editAcrossPeriods } from '../faults/harness/periods.ts';
 import { STORES, timeOf } from '../faults/harness/stores.ts';
-import { http, NEVER, runCli, startCronce, TOKEN } from '../support/cronce.ts';
+import { command, http, NEVER, runCli, startCronce, TOKEN } from '../support/cronce.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startRedis } from '../support/redis.ts';
 import { test } from '../support/test.ts';
 import { eventually } from '../support/wait.ts';
+import { waiting } from '../waiting/support.ts';
 
 /** An instance whose Redis can be taken to any time. */
 async function open(scope, start) {
@@ -62,7 +63,9 @@ describe.concurrent('an edit', { timeout: 120_000 }, () => {
     });
     await goTo('2040-02-15T09:00:00Z');
     expect(await cronce.recorded('bill', 'skipped')).toMatchObject([{ failure: { code: 'already_ran' } }]);
-    expect((await runFor('2040-02-15')).detail).toMatch(/already run for this period.*force/);
+    expect((await runFor('2040-02-15')).detail).toMatch(
+      /this period's occurrence, on 2040-02-01, had started.*force/,
+    );
     await goTo('2040-03-15T09:00:00Z');
     await cronce.recorded('bill', 'succeeded', 2);
     expect(dates()).toEqual(['2040-02-01', '2040-03-15']);
@@ -116,6 +119,74 @@ describe.concurrent('an edit', { timeout: 120_000 }, () => {
       expect((await runFor('bill@20400201T090000Z')).detail).toContain('was for the same month');
     }
     expect(dates()).toEqual(['2040-02-10']);
+  });
+
+  const WEEKENDS = { weekend: ['SAT', 'SUN'] };
+  const TWICE = { cron: '0 9,17 * * THU', calendar: 'desk' };
+  const DAILY = { cron: '0 9 * * *' };
+  test.for([
+    ['a later time', DAILY, { cron: '30 9 * * *' }, '02T09:30'],
+    ['an earlier time', DAILY, { cron: '0 8 * * *' }, '02T08:00'],
+    ["a one-off's time", { at: '2040-02-02 09:00' }, { at: '2040-02-02 09:30' }, '02T09:30'],
+    [
+      'a business day',
+      { ...DAILY, calendar: 'desk', businessDay: [2, 10] },
+      { closed: ['2040-02-02'] },
+      '03T09:00',
+    ],
+    ['a roll backwards', { ...TWICE, roll: 'preceding' }, { closed: ['2040-02-02'] }, '01T09:00'],
+    ['a roll forwards', { ...TWICE, roll: 'following' }, { closed: ['2040-02-02'] }, '03T09:00'],
+  ])('moves what waits by %s, and its work is owed once', async ([, timing, edit, movedTo], { scope }) => {
+    const { cronce, goTo, put, runFor } = await open(scope, '2040-02-02T08:58:00Z');
+    await cronce.call('PUT', '/v1/calendars/desk', WEEKENDS);
+    await cronce.put('gate', { ...NEVER, action: command('true') });
+    const define = (fields) => put(undefined, 'UTC', { after: 'gate', ...fields });
+    await define(timing);
+    await goTo('2040-02-02T09:00:00Z');
+    await waiting(cronce);
+
+    await (edit.closed ? cronce.call('PUT', '/v1/calendars/desk', { ...WEEKENDS, ...edit }) : define(edit));
+    const [cancelled] = await cronce.recorded('bill', 'cancelled');
+    const replacement = `bill@204002${movedTo.replace(':', '')}00Z`;
+    expect(cancelled).toMatchObject({ unresolved: 0, result: { movedTo: replacement } });
+    expect((await runFor(cancelled.id)).detail).toMatch(/an edit moved this.*force/);
+    const { runs } = await cronce.post('/v1/catch-up', { dryRun: true });
+    expect(runs.map((run) => run.for).slice(0, 1)).toEqual(replacement < cancelled.id ? [replacement] : []);
+  });
+
+  test('takes along what waits for the occurrence that it moves', async ({ scope }) => {
+    const { cronce, goTo, put, dates } = await open(scope, '2040-02-02T08:58:00Z');
+    await cronce.put('gate', { ...NEVER, action: command('true') });
+    await put('0 9 * * *', 'UTC', { after: 'gate' });
+    await cronce.put('report', { cron: '0 9 * * *', after: 'bill', action: command('true') });
+    await goTo('2040-02-02T09:00:00Z');
+    await waiting(cronce, 2);
+    await put('30 9 * * *', 'UTC');
+    await goTo('2040-02-02T09:30:00Z');
+    const [report] = await cronce.recorded('report', 'succeeded');
+    expect(report.startedAt > '2040-02-02T09:30').toBe(true);
+    expect(dates()).toEqual(['2040-02-02']);
+  });
+
+  test('does not run a period that somebody has acknowledged', async ({ scope }) => {
+    const { cronce, goTo, put } = await open(scope, '2040-02-01T08:00:00Z');
+    await put('0 9 * * *', 'UTC');
+    await goTo('2040-02-01T10:00:00Z');
+    const [{ id }] = await cronce.recorded('bill', 'missed');
+    await cronce.post(`/v1/occurrences/${id}/ack`, { note: 'sent by hand' });
+    expect((await put('0 11 * * *', 'UTC')).timing.skipped).toEqual(['2040-02-01T11:00:00.000Z']);
+  });
+
+  test('that gives a missed one-off a new time keeps a catch-up from running it too', async ({ scope }) => {
+    const { cronce, goTo, put } = await open(scope, '2040-02-01T08:00:00Z');
+    await put(undefined, 'UTC', { at: '2040-02-01 09:00' });
+    await goTo('2040-02-01T10:00:00Z');
+    await cronce.recorded('bill', 'missed');
+    await put(undefined, 'UTC', { at: '2040-02-01 11:00' });
+    expect(await cronce.post('/v1/catch-up', { dryRun: true })).toMatchObject({
+      runs: [],
+      left: [{ reason: 'this one-off has since been moved to 2040-02-01T11:00:00.000Z' }],
+    });
   });
 
   test('leaves a date meaning the occurrence that was recorded on it', async ({ scope }) => {

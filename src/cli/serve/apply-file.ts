@@ -1,8 +1,12 @@
 import { trusted } from '../../model/access.ts';
 import { timingInWords } from '../../model/words.ts';
 import { applySchedules } from '../../scheduler/control/apply.ts';
+import type { Schedule } from '../../scheduler/definition.ts';
 import type { Engine } from '../../scheduler/engine.ts';
 import { namesInSource } from '../../store/schedules/catalog.ts';
+import { isLive, loadSchedules } from '../../store/schedules/load.ts';
+import type { Store } from '../../store/store.ts';
+import { keepNames } from './keep-names.ts';
 import type { ServedFile } from './read-file.ts';
 
 /** Makes the store match the file that `serve` was given: what has been taken out of it is deleted. */
@@ -10,7 +14,10 @@ export async function applyFile(
   { context: { store, log }, options }: Engine,
   file: ServedFile,
 ): Promise<void> {
-  const { source, schedules, limits, calendars, isSourceStated } = file;
+  const { source, limits, calendars, isSourceStated } = file;
+  const schedules = file.isCrontab
+    ? keepNames(file.schedules, await storedIn(store, source))
+    : file.schedules;
   for (const warning of file.warnings) log.warn(warning);
   // On a shared Redis, another file may have the same name.
   const mayPrune = isSourceStated || options.redis === undefined;
@@ -39,4 +46,9 @@ export async function applyFile(
     : `to prune on a shared Redis, add "source: ${source}" to the file`;
   for (const name of await namesInSource(store, source))
     if (!listed.has(name)) log.warn(`kept the schedule ${name}, which is not in this ${source}; ${why}`);
+}
+
+async function storedIn(store: Store, source: string): Promise<Schedule[]> {
+  const { entries } = await loadSchedules(store, await namesInSource(store, source));
+  return entries.filter(isLive).map(({ row }) => row.definition as Schedule);
 }

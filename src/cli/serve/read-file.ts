@@ -4,8 +4,8 @@ import { type CrontabOptions, placed, readCrontab, refuseLines } from '../cronta
 import { readText } from '../read-text.ts';
 import { readScheduleFile, type ScheduleFile } from '../schedule-file/read.ts';
 
-/** The first line that is no comment is a job or a variable. No schedule file can start with either. */
-const CRONTAB_LINE = /^(-?[\d*@~]|["']?\w+["']?\s*=)/;
+/** JSON's opening brace, or a field of YAML. No line of a crontab starts with either. */
+const SCHEDULE_FILE_LINE = /^[ \t]*(\{|["']?[\w-]+["']?[ \t]*:(\s|$))/m;
 
 export interface FileOptions extends Pick<CrontabOptions, 'dialect' | 'system' | 'pool'> {
   source?: string;
@@ -15,6 +15,7 @@ export interface FileOptions extends Pick<CrontabOptions, 'dialect' | 'system' |
 
 export interface ServedFile extends ScheduleFile {
   warnings: string[];
+  isCrontab?: true;
 }
 
 /** Reads the schedule file or the crontab that `serve` was given, whole or not at all. */
@@ -29,10 +30,9 @@ async function readIfCrontab(path: string, options: FileOptions): Promise<Served
   // Standard input can be read only once.
   if (!isStated && (path === '-' || /\.(ya?ml|json)$/i.test(path))) return undefined;
   const text = await readText(path, { lenient: true });
-  const first = /^[ \t]*([^#\s].*)/m.exec(text)?.[1];
   // A file that is caught while it is being written must not delete every schedule.
-  if (first === undefined) throw new Refusal('invalid', `${path}: it has no job and no schedule`);
-  if (!isStated && !CRONTAB_LINE.test(first)) return undefined;
+  if (!/^[ \t]*[^#\s]/m.test(text)) throw new Refusal('invalid', `${path}: it has no job and no schedule`);
+  if (!isStated && SCHEDULE_FILE_LINE.test(text)) return undefined;
   if (isShared && source === undefined)
     throw new Refusal(
       'invalid',
@@ -46,6 +46,7 @@ async function readIfCrontab(path: string, options: FileOptions): Promise<Served
   return {
     source: basename(path),
     isSourceStated: false,
+    isCrontab: true,
     schedules: imported.map(({ definition }) => definition),
     warnings: remarks.map((each) => placed(path, each)),
   };

@@ -107,9 +107,9 @@ function stepsFrom(all: string[], fromStep: string | undefined): Steps | undefin
 }
 
 function riskOf(attempt: Occurrence, steps: Steps | undefined): string | undefined {
-  const { id, outcome, failure, steps: taken } = attempt;
+  const { id, outcome, failure, result, steps: taken } = attempt;
   if (!isFinished(outcome)) return `${id} is still ${outcome}`;
-  if (failure?.code === 'already_ran' && outcome === 'skipped') return failure.reason;
+  if ((failure?.code === 'already_ran' && outcome === 'skipped') || result?.movedTo) return failure!.reason;
   // A lost attempt may have gone on past the last step that was stored.
   if (!steps || !taken || outcome === 'lost') return effectOf(id, attempt);
   // A step that is gone may live on under one of the names that this attempt did not have.

@@ -132,6 +132,7 @@ function ownPeriod({ revision, definition }: ScheduleRow): EarlierPeriod {
   return {
     revision,
     period: periodOf(definition),
+    isOneOff: definition.at !== undefined || undefined,
     timezone: definition.timezone,
     rolled: rolls(definition) ? timingIn(definition) : undefined,
   };
@@ -156,7 +157,7 @@ export function riskAcrossEdit(
   const timingAt = (revision: number): EarlierPeriod =>
     earlierPeriods.find((earlier) => earlier.revision >= revision) ?? ownPeriod(row);
   const own = timingAt(original.revision);
-  if (!own.period) return undefined;
+  if (!own.period) return own.isOneOff && riskOfMovedOneOff(row, instant);
   /** The period that the instant shares with any of a revision's instants, each in its own timing's zone. */
   const sharedWith = (revision: number, from: number, through: number): Period | undefined => {
     const other = timingAt(revision);
@@ -181,8 +182,16 @@ export function riskAcrossEdit(
   return undefined;
 }
 
-/** A manual run does a period's work only if it stands in for an occurrence. */
+/** Giving a failed one-off a new time is a way to run it again, so a rerun as well could do its work twice. */
+function riskOfMovedOneOff(row: ScheduleRow, instant: number): string | undefined {
+  const at = row.definition.at === undefined ? undefined : timingOf(row.definition)({ at: -1 })?.at;
+  const isMoved = at !== undefined && at !== instant && !alreadyRanOn(row, at);
+  return isMoved ? `this one-off has since been moved to ${toIso(at)}` : undefined;
+}
+
+/** A manual run does a period's work only if it stands in for an occurrence. What is acknowledged may have been done by hand. */
 function didWork(occurrence: Occurrence): boolean {
+  if (occurrence.resolution?.type === 'acknowledged') return true;
   return (occurrence.trigger === 'schedule' || occurrence.for !== undefined) && mayHaveRun(occurrence);
 }
 

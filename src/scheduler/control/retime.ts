@@ -14,6 +14,7 @@ import { alreadyRanOn, firstToRun, timingOfRow } from '../already-ran.ts';
 import { decide, type Moment } from '../decide.ts';
 import { doneBy, droppedDuties } from './moved.ts';
 import { droppedPeriods, earlierPeriodsOf, retimedFrom } from './periods.ts';
+import { withReplacement } from './replaced.ts';
 
 /** How long after its snapshot a change may still be written. */
 export const REACH = 10 * SECOND;
@@ -38,8 +39,8 @@ export function retime(
   const done = old && doneBy(old, next.definition, now);
   const row = { ...next, retimed, done, earlierPeriods: before.row && earlierPeriodsOf(before.row) };
   // What was read of its history must still be all of it.
-  const highest = (retimed ?? done) && before.state!.highest;
-  if (row.deletedAt) return { row, retiming: { overdue, passed: [], candidates: [], highest } };
+  const seen = (retimed ?? done) && { highest: before.state!.highest, runs: before.state!.runs };
+  if (row.deletedAt) return { row, retiming: { overdue, passed: [], candidates: [], seen } };
 
   const staying = overdue.find(({ move, staysAs }) => staysAs && move.from <= now)?.staysAs;
   const oldNext = nextOfOld(before, overdue);
@@ -53,9 +54,11 @@ export function retime(
   const { after, skipped } = firstToRun(row, staying ?? candidates[0]);
   const missed = passed.filter(({ verdict }) => verdict?.outcome === 'missed').map(({ from }) => toIso(from));
   const was = before.state?.cursor && before.row && firstToRun(before.row, before.state.cursor).after;
+  const instants = [...missed, ...(after ? [after] : [])].map(Date.parse);
+  const replaced = old ? overdue.map((each) => withReplacement(each, old.row, row, instants)) : overdue;
   return {
     row,
-    retiming: { overdue, passed, candidates, highest },
+    retiming: { overdue: replaced, passed, candidates, seen },
     timing: { before: was ?? null, after, skipped, missed },
   };
 }

@@ -124,7 +124,7 @@ function rewindSchedule(
       overdue: [],
       passed: [],
       candidates: cursor ? [cursor] : [],
-      highest: state.highest,
+      seen: { highest: state.highest, runs: state.runs },
       rewind: { highest, drop: dropped.map(({ occurrence }) => occurrence.id), keep },
     },
   };

@@ -24,6 +24,7 @@ export interface Done {
 export interface EarlierPeriod {
   revision: number;
   period?: Period;
+  isOneOff?: true;
   timezone: string;
   /** The whole timing, if it moved occurrences off closed days. */
   rolled?: TimingFields;

@@ -30,7 +30,9 @@ export async function reapLost(store: Store, lease: number): Promise<Occurrence[
   const overran = encodeEnding(
     lost('instance_died', 'its instance recorded no outcome, long after the timeout'),
   );
-  const unreported = encodeEnding(lost('no_report', 'its receiver did not report in time how it ended'));
+  const unreported = encodeEnding(
+    lost('no_report', 'there is no report from its receiver, and the time for one has passed'),
+  );
   return decode(await store.run(reapScript, { lease, limit: MOST_REAPED, died, overran, unreported }));
 }
 

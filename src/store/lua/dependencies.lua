@@ -8,6 +8,8 @@ local ids = require('lua.ids')
 local records = require('lua.records')
 local states = require('lua.states')
 
+local MOST_MOVES = 10
+
 local dependencies = {}
 
 -- One that was skipped because its period had already run is passed over, in favour of the one that ran.
@@ -40,13 +42,24 @@ local function wasRunByHand(name, id, record, instant)
   return false
 end
 
+-- If an edit moved an occurrence before it started, the one that replaces it counts. That may have no record yet.
+local function followMoves(id, instant)
+  for _ = 1, MOST_MOVES do
+    local record = id and records.get(id)
+    local movedTo = record and record.detail:match('^{"code":"changed".*"result":{"movedTo":"(.-)"')
+    if not movedTo then return id, instant end
+    id, instant = records.find(movedTo), ids.instantOf(movedTo)
+  end
+end
+
 local function judge(name, instant)
   local state = states.get(name)
   -- What is due, or was started by this very script, has no ending yet.
   if not state or states.isChanged(name) or (state.cursor > 0 and state.cursor <= instant) then return false end
   local id = latestId(name, instant)
   if not id then return state.succeededAt > 0 end
-  local record = records.get(id)
+  id, instant = followMoves(id, instant)
+  local record = id and records.get(id)
   return record and (record.outcome == 'succeeded' or wasRunByHand(name, id, record, instant))
 end
 

@@ -59,7 +59,8 @@ local function retime(name, retiming, jitter)
   local isNewDue = #retiming.candidates > 0 and retiming.candidates[1].at <= db.now
   local wouldDecide = isOldDue or isNewDue or #retiming.passed > 0
   if wouldDecide and reset.isRollCallOpen() then return 'later' end
-  if retiming.highest and retiming.highest ~= state.highest then return 'stale' end
+  local seen = retiming.seen
+  if seen and (seen.highest ~= state.highest or seen.runs ~= state.runs) then return 'stale' end
   if retiming.rewind then rewind(name, retiming.rewind) end
 
   for _, stretch in ipairs(retiming.overdue) do

@@ -32,8 +32,8 @@ export interface Retiming {
   candidates: Cursor[];
   /** Past instants of the new timing that are to be recorded, unless they already are. */
   passed: Move[];
-  /** If given, the schedule's highest recorded instant must still be this. */
-  highest?: number;
+  /** If given, the schedule's highest recorded instant and its count of manual runs must still be these. */
+  seen?: { highest: number; runs: number };
   /** A lower highest instant, and the ids of the records above it that are to go. */
   rewind?: { highest: number; drop: string[]; keep: Kept[] };
 }
@@ -69,7 +69,7 @@ const edit = z.object({
       overdue: z.array(stretch.extend({ dueAt: z.int(), staysAs: cursor.optional() })),
       candidates: z.array(cursor),
       passed: z.array(stretch),
-      highest: z.int().optional(),
+      seen: z.object({ highest: z.int(), runs: z.int() }).optional(),
       rewind: z.object({ highest: z.int(), drop: z.array(z.string()), keep: z.array(kept) }).optional(),
     })
     .optional(),
