@@ -43,8 +43,8 @@ export interface ListOptions {
   calendars?: Record<string, CalendarInput>;
 }
 
-export interface CallOptions<Known extends Handlers> {
-  handlers: Known;
+export interface CallOptions {
+  handlers: Handlers;
   /** The occurrence to run. Text with no offset is read in the schedule's zone. */
   scheduledFor: string | Date;
   /** The handler's `log`. The default writes nothing. */
@@ -95,9 +95,9 @@ export function listOccurrences<Known extends Handlers = AnyHandlers>(
 }
 
 /** Runs one occurrence of a schedule whose action is a handler, or steps of handlers. A failure is returned, not thrown. */
-export async function callHandler<Known extends Handlers>(
-  schedule: ScheduleInput<NoInfer<Known>>,
-  { handlers, scheduledFor, log = pino({ enabled: false }) }: CallOptions<Known>,
+export async function callHandler(
+  schedule: ScheduleInput,
+  { handlers, scheduledFor, log = pino({ enabled: false }) }: CallOptions,
 ): Promise<Pick<Ending, 'outcome' | 'failure' | 'output' | 'steps'>> {
   const { name, timezone, action, classify, timeout } = asStored(schedule);
   // A unit test must not send a real request.

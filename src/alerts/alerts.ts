@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import type { Caller } from '../model/access.ts';
+import { type Caller, mayOperate } from '../model/access.ts';
 import { check } from '../model/check.ts';
 import { parseDuration, SECOND } from '../model/duration.ts';
 import { name } from '../model/fields.ts';
@@ -103,6 +103,11 @@ export class Alerts {
 
   async test(input: unknown, caller: Caller): Promise<ChannelTest[]> {
     const { schedule } = check(alertTestRequest, input);
+    if (schedule === undefined && !mayOperate(caller, undefined))
+      throw new Refusal(
+        'forbidden',
+        'an editor may test only the channels of its own schedules; give a schedule',
+      );
     await requireOperable(this.#engine.context.store, caller, schedule);
     const rules =
       schedule === undefined ? undefined : (await this.#engine.control.schedules.get(schedule)).alerts;

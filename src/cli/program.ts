@@ -68,6 +68,7 @@ function addServerCommands(program: Command): void {
     )
     .option('--pools <names>', 'the pools that it may use (default: default)', several)
     .option('--secrets <names>', 'the secrets that it may use (default: none)', several)
+    .option('--handlers <names>', 'the handlers that it may call (default: none)', several)
     .option('--shared <sources>', 'other sources, whose limits, calendars and schedules it may name', several)
     .option('--commands', 'it may run commands, which gives it a shell')
     .action(lazy(code, 'createToken'));

@@ -19,7 +19,7 @@ export function pathOf(context: Context): string {
 }
 
 /** As the browser sees it, which behind a proxy may not be as this process does. */
-export function originOf({ req }: Context, { publicUrl }: Pick<Services, 'publicUrl'>): string {
+export function publicOriginOf({ req }: Context, { publicUrl }: Pick<Services, 'publicUrl'>): string {
   const { protocol, host } = new URL(req.url);
   const forwarded = (name: string): string | undefined =>
     req.header(`x-forwarded-${name}`)?.split(',')[0]!.trim();

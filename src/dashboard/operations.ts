@@ -8,6 +8,7 @@ export async function run({ control, param, form, caller, goTo }: PageRequest): 
     fromStep: form.fromStep || undefined,
     force: form.force === 'on',
     seen: form.seen || undefined,
+    note: form.note?.trim() || undefined,
   };
   // The key was made with the form, so a double click or a resent form is one run.
   const { id } = await control.occurrences.run(param, asked, caller, form.key || undefined);

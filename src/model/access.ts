@@ -10,6 +10,7 @@ export interface Permissions {
   sources: string[];
   pools: string[];
   secrets: string[];
+  handlers: string[];
   /** Other sources, whose limits, calendars and schedules it may name. */
   shared: string[];
   commands: boolean;
@@ -104,8 +105,8 @@ export function sourceForPut(
 
 /** An editor's permissions in one line. */
 export function permissionsInWords({ commands, ...lists }: Partial<Permissions>): string {
-  const { sources, pools, secrets, shared } = lists;
-  return Object.entries({ sources, pools, secrets, shared })
+  const { sources, pools, secrets, handlers, shared } = lists;
+  return Object.entries({ sources, pools, secrets, handlers, shared })
     .flatMap(([label, names]) => (names?.length ? `${label} ${names.join(', ')}` : []))
     .concat(commands ? 'commands' : [])
     .join('; ');

@@ -54,14 +54,18 @@ export interface AuditEntry extends AuditDetail {
   schedule?: string;
 }
 
+export function changeInWords({ field, before, after }: FieldChange): string {
+  const shown = (value: unknown): string => JSON.stringify(value) ?? 'not set';
+  // The versions are hashes, which tell a reader nothing.
+  if (field.startsWith('calendarVersions')) return 'the days of its calendar changed';
+  return before === undefined && after === undefined ? field : `${field}: ${shown(before)} → ${shown(after)}`;
+}
+
 /** An entry's detail in one line. */
 export function detailInWords(entry: AuditDetail): string {
   const { changes = [], note } = entry;
-  const shown = (value: unknown): string => JSON.stringify(value) ?? 'not set';
   return [
-    ...changes.map(({ field, before, after }) =>
-      before === undefined && after === undefined ? field : `${field} ${shown(before)} → ${shown(after)}`,
-    ),
+    ...changes.map(changeInWords),
     ...Object.entries({
       for: entry.for,
       'from the step': entry.fromStep,

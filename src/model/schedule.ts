@@ -173,7 +173,7 @@ export interface Change<Action = unknown> {
   /** The owner of that definition. */
   source?: string;
   timing?: TimingChange;
-  /** Of a pause that begins later. */
+  /** The start of a planned pause, when it is put on or called off. */
   from?: string;
   until?: string;
   tag?: string;
@@ -192,6 +192,8 @@ export interface PauseView {
   until?: string;
   tag?: string;
   note?: string;
+  /** Of a planned pause: the first occurrence that it will skip, if there is any. */
+  firstSkipped?: string;
 }
 
 /** What is known of a schedule beyond its definition. */

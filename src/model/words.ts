@@ -15,8 +15,8 @@ import { type Waiting, waitsFor } from './waiting.ts';
 // The sentences that the CLI, the pages and the alerts all use.
 
 export const OUTLOOK: Record<Failure['class'], string> = {
-  transient: 'The cause is likely to pass, so the next occurrence will probably do better.',
-  permanent: 'The cause will not pass by itself, so the next occurrence will probably fail too.',
+  transient: 'The cause is probably temporary, so the next occurrence will probably do better.',
+  permanent: 'The cause will not go away by itself, so the next occurrence will probably fail too.',
   unknown: 'It is not known whether the next occurrence will do better.',
 };
 
@@ -88,7 +88,7 @@ export function timingInWords(
     ...skipped.map((instant) => `${when(instant)} will be skipped, because its period has already run.`),
     ...missed.map(
       (instant) =>
-        `${when(instant)} was already past, and is recorded as missed. Run it by hand if it is needed.`,
+        `${when(instant)} is in the past, so it is recorded as missed. Run it by hand if it is needed.`,
     ),
   ];
 }

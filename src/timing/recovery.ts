@@ -14,3 +14,9 @@ export function defaultRecovery({
   const atMostDaily = cron ? readCron(cron).onceADay : !every || parseInterval(every).length >= DAY;
   return atMostDaily || DATE_PLACEHOLDER.test(JSON.stringify(action)) ? 'manual' : 'next';
 }
+
+/** A schedule that was read and put back carries its old default. A new timing or action may call for `manual`. */
+export function withRecoveryAfresh<Edited extends Definition>(edited: Edited, old: Definition): Edited {
+  const wasDefault = edited.recovery === 'next' && defaultRecovery(old) === 'next';
+  return wasDefault ? { ...edited, recovery: defaultRecovery(edited) } : edited;
+}

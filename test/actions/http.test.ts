@@ -277,3 +277,14 @@ describe('denied addresses', () => {
     expect(row(await perform(http(`http://localhost:${receiver.port}`)))).toBe('succeeded');
   });
 });
+
+test("a refusal does not repeat the URL's path, which may be a credential", async ({ scope }) => {
+  const { url } = await answering(scope, (response, { url: path }) =>
+    response.writeHead(301, { location: `https://127.0.0.1${path}` }).end(`Moved to ${path}`),
+  );
+  const { failure, output } = await perform(http(`${url}/hooks/catch/123456/3bx9k2q`));
+  expect([failure.reason, output]).toEqual([
+    expect.stringContaining('pointing to https://127.0.0.1***;'),
+    'Moved to ***',
+  ]);
+});

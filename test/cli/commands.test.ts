@@ -123,7 +123,7 @@ describe.concurrent('beside a local server', () => {
       /Last success +\w{3} \d{4}/,
       /Usually takes +\d/,
       /answered 429/,
-      /likely to pass/,
+      /probably temporary/,
       /safe to go on/,
     ])
       expect(stdout).toMatch(answer);

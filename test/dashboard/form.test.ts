@@ -277,3 +277,23 @@ test.for(SCREENS)('the forms are usable on %s', async ([, options], { scope }) =
   await cronce.put('shown', { ...NEVER, action: http(URL, { auth: { type: 'bearer', token: 't' } }) });
   await expectUsable(await open(scope, '', options), cronce.url, ['new', 'schedules/shown/edit', 'tokens']);
 });
+
+test('what the inputs cannot hold is refused, and not dropped', async ({ scope }) => {
+  const auth = { type: 'oauth2', tokenUrl: URL, clientId: 'a', clientSecret: 'b', params: { audience: 'c' } };
+  await cronce.put('audience', { ...NEVER, action: http(URL, { auth }) });
+  const page = await open(scope, 'schedules/audience/edit');
+  await page.getByLabel('HTTP request').check();
+  await sees(page, 'What you wrote as YAML is left out');
+  await page.locator('[name=more]').fill('paused: true');
+  await press(page, 'Save');
+  await sees(page, 'these inputs cannot hold');
+  await sees(page, 'paused: is no part of a definition');
+  expect((await stored('audience')).revision).toBe(1);
+});
+
+test('the preview says that an edit would miss a period', async ({ scope }) => {
+  await cronce.put('month-end', { cron: '59 59 23 L * *', action: http(URL) });
+  const page = await open(scope, 'schedules/month-end/edit');
+  await page.locator('input[name=cron]').fill('0 0 1 * *');
+  await sees(page, 'If you save this:');
+});

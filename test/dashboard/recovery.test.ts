@@ -31,6 +31,10 @@ test('from the overview, a catch-up is previewed, started, followed and stopped,
   await sees(page, '6 occurrences to run');
   await page.locator('#left').getByText('may have taken effect').first().waitFor();
   own.hang.add(ids[2]);
+  await page.getByLabel('tag').fill('other');
+  expect(await page.locator('#start').isDisabled()).toBe(true);
+  await page.getByLabel('tag').fill('');
+  await page.reload();
   await press(page, 'Start the catch-up');
   await sees(page, 'Running: 2 of 6 succeeded');
   await press(page, 'Stop it');

@@ -177,7 +177,7 @@ describe('schedules', () => {
     const plan = await apply({ ...edit, dryRun: true });
     expect(plan.body).toEqual({
       limits: { created: [], updated: [], unchanged: [], deleted: [] },
-      calendars: { created: [], updated: [], unchanged: [], deleted: [] },
+      calendars: { created: [], updated: [], unchanged: [], deleted: [], differences: {} },
       created: ['a4'],
       timings: { a4: { before: null, after: '2190-01-01T00:00:00.000Z', skipped: [], missed: [] } },
       updated: ['a2'],

@@ -60,6 +60,31 @@ describe.for(Object.keys(WAYS))('through the %s', (way) => {
     expect(names(await cronce.list())).toEqual(['signs-up', 'stays', 'upgrades']);
   });
 
+  test('a schedule that is read, made monthly and put back no longer recovers by itself', async ({
+    scope,
+  }) => {
+    const cronce = await WAYS[way](scope);
+    const read = await cronce.put({ name: 'bill', cron: '* * * * *', enabled: false, action });
+    const monthly = await cronce.put({ ...read, cron: '0 9 1 * *' });
+    expect([read.recovery, monthly.recovery]).toEqual(['next', 'manual']);
+    expect((await cronce.put({ ...monthly, recovery: 'next' })).recovery).toBe('next');
+  });
+
+  test('a subscription that begins now gets its first bill, once', async ({ scope }) => {
+    const cronce = await WAYS[way](scope);
+    const startAt = new Date((await cronce.status()).now);
+    await eventually(async () => new Date((await cronce.status()).now) > startAt);
+    const monthly = { name: 'new', every: '1mo', startAt, action };
+    await cronce.put(monthly);
+    await eventually(async () => (await cronce.get('new')).lastSuccessAt === startAt.toISOString());
+    await cronce.remove('new');
+    await cronce.put(monthly);
+    await cronce.put({ ...monthly, name: 'old', startAt: new Date(Date.now() - 3_600_000) });
+    expect((await cronce.history()).items).toMatchObject([{ schedule: 'new', outcome: 'succeeded' }]);
+    for (const { nextAt } of (await cronce.list()).items)
+      expect(Date.parse(nextAt)).toBeGreaterThan(Date.now());
+  });
+
   test('an instant may be a Date', async ({ scope }) => {
     const cronce = await WAYS[way](scope);
     const at = new Date('2100-03-04T05:06:07.089Z');

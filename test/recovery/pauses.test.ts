@@ -59,6 +59,29 @@ describe.concurrent('a pause', () => {
     expect((await cronce.request('POST', '/v1/tags/mistyped/pause')).status).toBe(404);
   });
 
+  test("of a tag leaves that tag's planned freeze, which says what it will skip", async () => {
+    await cronce.put('close', { cron: '0 18 L * *', startAt: '2100-01-01', tags: ['eom'], action });
+    const { stdout } = await office.cli(
+      'pause',
+      '--tag',
+      'eom',
+      '--from',
+      '2100-02-20',
+      '--until',
+      '2100-03-02',
+    );
+    expect(stdout).toContain('The first occurrence of close that is skipped is Sun 2100-02-28 18:00');
+    await cronce.post('/v1/tags/eom/pause', { note: 'incident' });
+    await cronce.post('/v1/tags/eom/resume');
+    expect(await view('close')).toMatchObject({ paused: null, plannedPauses: [{ tag: 'eom' }] });
+    await cronce.post('/v1/tags/eom/resume', { planned: true });
+    expect((await view('close')).plannedPauses).toEqual([]);
+    expect((await cronce.get('/v1/audit?schedule=close')).items[0]).toMatchObject({
+      type: 'resumed',
+      since: '2100-02-20T00:00:00.000Z',
+    });
+  });
+
   test.for([
     [{ from: '2020-01-01' }, 'from'],
     [{ from: '2100-01-02', until: '2100-01-01' }, 'until'],

@@ -62,6 +62,42 @@ describe.concurrent('from format 1', { timeout: 180_000 }, () => {
     ]);
   });
 
+  test('a catch-up does not believe that an old 404 had no effect', async ({ scope }) => {
+    const [redis, receiver] = [await startRedis(scope), await startReceiver(scope)];
+    const old = await startCronce(scope, { redis, program: released });
+    const [gone, at] = [http(`${receiver.url}/status/404`), new Date(Date.now() + 2000).toISOString()];
+    const steps = [http(receiver.url), gone].map((action, index) => ({ name: `step${index}`, action }));
+    const actions = { gone, steps: { type: 'steps', steps }, refused: http(`${receiver.url}/status/403`) };
+    await old.post('/v1/apply', {
+      schedules: Object.entries(actions).map(([name, action]) => ({ name, at, action })),
+    });
+    for (const name of Object.keys(actions)) await old.recorded(name, 'failed');
+    await old.stop();
+
+    const cronce = await startCronce(scope, { redis, prefix: old.prefix });
+    expect((await cronce.post('/v1/catch-up', { dryRun: true })).runs).toMatchObject([
+      { schedule: 'refused' },
+    ]);
+    expect(await cronce.all('/v1/occurrences', { effect: 'none' })).toMatchObject([{ schedule: 'refused' }]);
+  });
+
+  test('a one-off that ran and has expired comes back from a file without an alert', async ({ scope }) => {
+    const [redis, receiver] = [await startRedis(scope), await startReceiver(scope)];
+    const old = await startCronce(scope, { redis, program: released });
+    const done = {
+      at: new Date(Date.now() + 2000).toISOString(),
+      retention: { age: '1s' },
+      action: http(receiver.url),
+    };
+    await old.put('done', done);
+    await old.recorded('done', 'succeeded');
+    await old.stop();
+
+    const cronce = await startCronce(scope, { redis, prefix: old.prefix });
+    await eventually(async () => (await cronce.all('/v1/schedules')).length === 0, 60_000);
+    expect(await cronce.put('done', done)).toMatchObject({ health: 'healthy', unresolved: 0 });
+  });
+
   test('a store that the release wrote is whole, and fires on', async ({ scope }) => {
     const [redis, receiver] = [await startFixture(scope), await startReceiver(scope)];
     const reader = await createScheduler({ redis: redis.url, ...QUIET });

@@ -163,6 +163,8 @@ describe('the ways round', () => {
     [{ action: command('env') }, 'permission for commands'],
     [{ action: steps(command('env')) }, 'permission for commands'],
     [sql('postgres://app@127.0.0.1:1/app'), 'no password'],
+    [sql('postgres://app:\t@127.0.0.1:1/app'), 'no password'],
+    [{ action: steps({ type: 'handler', handler: 'payroll' }) }, 'handler "payroll"'],
     [sql('postgres://app:x@%2Fvar%2Frun/app'), 'socket'],
     [sql('postgres://app:x@127.0.0.1:1/app?sslkey=/etc/key'), 'a file'],
     [sql('{{secret.BILLING_DB}}?host=/var/run'), 'socket'],
@@ -328,4 +330,11 @@ describe('tokens', () => {
       (await cronce.request('POST', '/v1/tokens', { name: 'bad', ...fields })).body.errors,
     ).toMatchObject([{ field }]);
   });
+});
+
+test("an editor calls only its own handlers, and does not alert the instance's channels", async () => {
+  const caller = await editorOf({ handlers: ['billing-*'] });
+  const calling = { ...NEVER, action: { type: 'handler', handler: 'billing-close' } };
+  expect((await caller.put('calling', calling)).status).toBe(201);
+  expect((await caller.send('POST', '/v1/alerts/test', {})).status).toBe(403);
 });

@@ -12,12 +12,10 @@ import { proxyRefusal, type ResponseHeaders, retryAfterIn, statusFailure } from 
 /** How much of a reply to cronce's own request is read whole. A token with many claims fills tens of kilobytes. */
 const LONGEST_REPLY = 1024 * 1024;
 
+type Sender = Pick<Run, 'stop' | 'output'> & Partial<Pick<Run, 'fill'>>;
+
 /** Sends one request, once. `dispatch` neither follows redirects nor sends again, as `fetch` would. */
-export function exchange(
-  dispatcher: Dispatcher,
-  request: HttpRequest,
-  run: Pick<Run, 'stop' | 'output'>,
-): Promise<Ending> {
+export function exchange(dispatcher: Dispatcher, request: HttpRequest, run: Sender): Promise<Ending> {
   const { url, method, headers, body } = request;
   return new Promise((resolve) => {
     const handler = new Exchange(url, run, resolve);
@@ -44,14 +42,14 @@ export async function exchangeWithin(
 
 class Exchange implements Dispatcher.DispatchHandler {
   readonly #url: URL;
-  readonly #run: Pick<Run, 'stop' | 'output'>;
+  readonly #run: Sender;
   readonly #end: (ending: Ending) => void;
   /** Set as the request is about to be written to a connected socket: no error code tells that. */
   #sending: Dispatcher.DispatchController | undefined;
   /** Once there is a status, it is the outcome, whatever becomes of the body. */
   #answered: Ending | undefined;
 
-  constructor(url: URL, run: Pick<Run, 'stop' | 'output'>, end: (ending: Ending) => void) {
+  constructor(url: URL, run: Sender, end: (ending: Ending) => void) {
     this.#url = url;
     this.#run = run;
     this.#end = end;
@@ -75,6 +73,8 @@ class Exchange implements Dispatcher.DispatchHandler {
   onResponseStart(_: Dispatcher.DispatchController, status: number, headers: ResponseHeaders): void {
     if (status < 200) return;
     const failure = statusFailure(status, headers, this.#url);
+    // Error pages and redirects repeat the path, which may be a credential that viewers must not read.
+    if (failure) this.#run.fill?.hidePartsOf(this.#url.href);
     this.#answered = {
       outcome: failure ? 'failed' : 'succeeded',
       failure,

@@ -66,6 +66,8 @@ export function isSelfContained(url: string): boolean {
   const [, start = '', server = '', , query] = URL_PARTS.exec(url) ?? [];
   const options = [...new URLSearchParams(query).keys()];
   return (
+    // URL parsers drop tabs and line ends, which could leave the password empty.
+    !/\p{C}/u.test(url) &&
     /\/\/[^:@]+:[^@]+@$/.test(start) &&
     server.split(',').every((host) => /^[\w[][\w.:[\]-]*$/.test(host)) &&
     options.every((option) => PLAIN_OPTIONS.has(option))

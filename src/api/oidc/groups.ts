@@ -46,6 +46,7 @@ export function callerFor({ name, groups }: Person, roles: OidcSettings['roles']
       sources: all('sources'),
       pools: all('pools'),
       secrets: all('secrets'),
+      handlers: all('handlers'),
       shared: all('shared'),
       commands: held.some(({ commands }) => commands),
     },

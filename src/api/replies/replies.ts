@@ -147,6 +147,7 @@ const pause = z.strictObject({
   until: instant.optional(),
   tag: z.string().optional(),
   note: z.string().optional(),
+  firstSkipped: instant.optional(),
 });
 
 const scheduleStatus = z.object({
@@ -195,7 +196,7 @@ const changedNames = z.strictObject({ created: names, updated: names, unchanged:
 export const applied = changedNames.extend({
   newer: z.array(z.string()).optional(),
   limits: changedNames,
-  calendars: changedNames,
+  calendars: changedNames.extend({ differences: z.record(z.string(), z.array(fieldChange)) }),
   timings: z.record(z.string(), timingChange),
   differences: z.record(z.string(), z.array(fieldChange)),
 }) satisfies z.ZodType<ApplyResult>;

@@ -72,6 +72,7 @@ export const token = z.strictObject({
   sources: names.optional(),
   pools: names.optional(),
   secrets: names.optional(),
+  handlers: names.optional(),
   shared: names.optional(),
   commands: z.boolean().optional(),
   expiresAt: instant.optional(),

@@ -1,4 +1,5 @@
 import { hideCredentials } from '../../actions/credentials.ts';
+import { changeInWords } from '../../model/audit.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { amount, limitInWords } from '../../model/words.ts';
 import type { ApplyResult } from '../../scheduler/control/apply.ts';
@@ -45,7 +46,12 @@ export async function apply(
     print(styled('yellow', `~ limit ${name}`), styled('dim', limitInWords(limits![name]!)));
   for (const name of result.limits.deleted) print(styled('red', `- limit ${name}`));
   for (const name of result.calendars.created) print(styled('green', `+ calendar ${name}`));
-  for (const name of result.calendars.updated) print(styled('yellow', `~ calendar ${name}`));
+  for (const name of result.calendars.updated) {
+    print(styled('yellow', `~ calendar ${name}`));
+    for (const { field, before, after } of result.calendars.differences[name]!)
+      for (const [sign, items] of Object.entries({ '-': before, '+': after }) as [string, string[]][])
+        if (items.length > 0) print(`    ${sign} ${field}: ${items.join(', ')}`);
+  }
   for (const name of result.calendars.deleted) print(styled('red', `- calendar ${name}`));
   const listed = new Map(schedules.map((schedule) => [schedule.name, schedule]));
   printDifference(result, listed);
@@ -60,7 +66,6 @@ function printDifference(
   { created, updated, deleted, differences, timings }: ApplyResult,
   schedules: Map<string, Schedule>,
 ): void {
-  const shown = (value: unknown): string => JSON.stringify(value) ?? '(not set)';
   const printTiming = (name: string, isNew: boolean): void =>
     printTimingChange(
       Object.hasOwn(timings, name) ? timings[name] : undefined,
@@ -73,8 +78,7 @@ function printDifference(
   }
   for (const name of updated) {
     print(styled('yellow', `~ ${name}`));
-    for (const { field, before, after } of differences[name]!)
-      print(`    ${field}: ${shown(before)} → ${shown(after)}`);
+    for (const change of differences[name]!) print(`    ${changeInWords(change)}`);
     printTiming(name, false);
   }
   for (const name of deleted) print(styled('red', `- ${name}`));

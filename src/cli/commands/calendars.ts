@@ -52,8 +52,10 @@ export async function showCalendar(name: string, options: RemoteOptions & { year
   }
   if (options.json) return printJson(closed);
   printRows(closed.map(({ date, reason }) => [formatIn('UTC', Date.parse(date)).slice(0, -6), reason]));
-  if (closed.length === 0) remark(`In ${year} it has no closed day but its weekends.`);
-  if (Number.isFinite(calendar.through)) remark(`It covers the days through ${dateOfDay(calendar.through)}.`);
+  if (closed.length === 0 && dayOn(year, 1, 1) <= calendar.through)
+    remark(`In ${year} it has no closed day but its weekends.`);
+  if (Number.isFinite(calendar.through))
+    remark(`It covers only the days through ${dateOfDay(calendar.through)}.`);
 }
 
 type SetOptions = RemoteOptions & CalendarDefinition & { file?: string; replace?: boolean; source?: string };

@@ -14,12 +14,21 @@ interface RunOptions extends RemoteOptions {
   seen?: string;
   newKey?: boolean;
   key?: string;
+  note?: string;
 }
 
 export async function run(name: string, options: RunOptions): Promise<void> {
-  const { fromStep, force, seen, newKey, key: idempotencyKey } = options;
+  const { for: original, fromStep, force, seen, newKey, note: why, key: idempotencyKey } = options;
   const client = await connect(options);
-  const asked = await client.run(name, { for: options.for, fromStep, force, seen, newKey, idempotencyKey });
+  const asked = await client.run(name, {
+    for: original,
+    fromStep,
+    force,
+    seen,
+    newKey,
+    note: why,
+    idempotencyKey,
+  });
   if (!options.wait) {
     if (options.json) return printJson(asked);
     print(asked.id);

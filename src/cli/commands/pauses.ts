@@ -3,9 +3,11 @@ import { amount } from '../../model/words.ts';
 import type { PauseRequest, ResumeRequest } from '../../scheduler/control/requests.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
 import { connect, type RemoteOptions } from '../connect.ts';
-import { print, printJson } from '../output/print.ts';
+import { print, printJson, styled } from '../output/print.ts';
 import { pauseInWords, when } from '../output/schedule.ts';
 import { shellWord } from '../terminal.ts';
+
+const MOST_LISTED = 20;
 
 type Options = RemoteOptions & { tag?: string };
 
@@ -25,10 +27,13 @@ export async function pause(name: string | undefined, options: Options & PauseRe
     const own = (from ? plannedPauses : [...(paused?.others ?? []), ...(paused ? [paused] : [])]).findLast(
       (each) => each.tag === tag,
     );
+    const count = amount(reply.schedules.length, 'schedule');
     print(
-      `Paused ${amount(reply.schedules.length, 'schedule')}${own ? ` ${pauseInWords(own, timezone ?? 'UTC')}` : ''}`,
+      `${from ? 'Planned a pause of' : 'Paused'} ${count}${own ? ` ${pauseInWords(own, timezone ?? 'UTC')}` : ''}`,
     );
-    return print(`To lift this pause: cronce resume --tag ${shellWord(tag!)}`);
+    for (const each of from ? reply.schedules.slice(0, MOST_LISTED) : [])
+      printSkipped(await client.get(each));
+    return print(`To lift this pause: cronce resume --tag ${shellWord(tag!)}${from ? ' --planned' : ''}`);
   }
   const schedule = await client.pause(name, request);
   if (json) return printJson(schedule);
@@ -52,11 +57,12 @@ export async function resume(name: string | undefined, options: Options & Resume
     const reply = await client.resumeTag(tag!, { note, planned });
     if (json) return printJson(reply);
     const { length } = reply.schedules;
-    return print(
+    print(
       length > 0
         ? `Lifted the pause of #${tag} from ${amount(length, 'schedule')}. Any other pause still holds.`
-        : `No schedule is paused by #${tag}.`,
+        : `No schedule is paused by #${tag} now.`,
     );
+    return planned ? undefined : print('Planned pauses stay. To call those off too, add --planned.');
   }
   const before = await client.get(name);
   const schedule = await client.resume(name, { note, planned });
@@ -69,6 +75,20 @@ export async function resume(name: string | undefined, options: Options & Resume
   if (schedule.plannedPauses.length > 0) print(`To call that off: cronce resume ${name} --planned`);
 }
 
-function printPlanned({ name, plannedPauses, timezone }: ScheduleView): void {
+function printPlanned(schedule: ScheduleView): void {
+  const { name, plannedPauses, timezone } = schedule;
   for (const each of plannedPauses) print(`${name} will be paused ${pauseInWords(each, timezone)}`);
+  printSkipped(schedule);
+}
+
+/** A skipped occurrence never becomes unresolved, so this is the moment to notice it. */
+function printSkipped({ name, plannedPauses, timezone }: ScheduleView): void {
+  for (const { firstSkipped } of plannedPauses)
+    if (firstSkipped)
+      print(
+        styled(
+          'yellow',
+          `  The first occurrence of ${name} that is skipped is ${when(firstSkipped, timezone)}`,
+        ),
+      );
 }

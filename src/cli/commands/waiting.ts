@@ -19,7 +19,7 @@ export async function waiting(options: RemoteOptions & { limit?: number }): Prom
   else if (items.length === 0) remark('Nothing is waiting.');
   else
     printTable(
-      ['OCCURRENCE', 'DUE', 'MISSED', 'WAITS FOR'],
+      ['OCCURRENCE', 'DUE', 'DEADLINE', 'WAITS FOR'],
       items.map((each) => [each.id, fromNow(each.since), fromNow(each.until), waitsFor(each)]),
     );
   if (!options.json && items.some((each) => each.for.some(({ type }) => type === 'after')))

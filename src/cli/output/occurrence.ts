@@ -46,7 +46,7 @@ export function printOccurrence(
       requestedBy &&
       `${requestedBy}${occurrence.for ? `, for ${occurrence.for}` : ''}${occurrence.forced ? ', with force' : ''}`,
     'What happened': `${whatHappened(occurrence)}${failure ? ` [${failure.code}]` : ''}`,
-    'Will it pass': failure && OUTLOOK[failure.class],
+    Outlook: failure && OUTLOOK[failure.class],
     'Any effect': failure && safetyOf(failure, advice),
     State: standingOf(occurrence),
     Note: note && `${note.text} (${note.by})`,
@@ -59,7 +59,7 @@ export function printOccurrence(
       reruns.every((rerun) => rerun.failure) &&
       rerunCommand(occurrence.schedule, advice),
     'Catch up': through && isUnresolved(occurrence) && `${programName()} catch-up ${span}`,
-    'Or close it': isUnresolved(occurrence) && `${programName()} ack ${through ? span : id}`,
+    Acknowledge: isUnresolved(occurrence) && `${programName()} ack ${through ? span : id}`,
     Output: occurrence.output && `${programName()} logs ${id}`,
   });
   printRows(

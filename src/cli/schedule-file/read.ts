@@ -2,6 +2,7 @@ import { basename, dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import type { CalendarDefinition } from '../../model/calendar.ts';
 import { examine, type Path, type Problem, toFieldError } from '../../model/check.ts';
+import { isFields } from '../../model/is-fields.ts';
 import type { Limit } from '../../model/limit.ts';
 import { describeFieldError, Refusal } from '../../model/refusal.ts';
 import { type Schedule, scheduleListSchema } from '../../scheduler/definition.ts';
@@ -122,8 +123,4 @@ function refuse(file: YamlFile, root: Fields, problems: Problem[]): Refusal {
 
 function valueAt(root: unknown, path: Path): unknown {
   return path.reduce<unknown>((value, key) => (value as Fields | undefined)?.[key], root);
-}
-
-function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

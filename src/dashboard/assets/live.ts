@@ -93,6 +93,7 @@ function fillYamlView(form: HTMLFormElement): void {
   const follow = async (): Promise<void> => {
     const before = kind;
     kind = kinds.value;
+    form.querySelector<HTMLElement>('#yaml-left-out')!.hidden = kind === 'yaml' || !isTyped;
     if (kind !== 'yaml' || before === 'yaml' || isTyped) return;
     const text = await ask('preview/action', form, { kind: before });
     if (text !== undefined && !isTyped) view.value = text;
@@ -117,6 +118,12 @@ for (const form of document.querySelectorAll<HTMLFormElement>('form.filters:not(
     if (!formData.has('since') && !formData.has('until')) formData.delete('zone');
   });
 }
+
+// The plan of a catch-up is for the filters that were last previewed, and not for what is being typed.
+document.querySelector('#scope')?.addEventListener('input', () => {
+  const start = document.querySelector<HTMLButtonElement>('#start');
+  if (start) Object.assign(start, { disabled: true, textContent: 'Preview the new filters first' });
+});
 
 const editor = document.querySelector<HTMLFormElement>('#editor');
 if (editor) {

@@ -95,6 +95,9 @@ export async function Form({ request, values, stored, refusal, conflict }: FormP
         </section>
         <section class="card stack">
           {choice('kind', 'Action', KINDS)}
+          <p id="yaml-left-out" class="notice warn" role="status" hidden>
+            Only the inputs that you see are saved. What you wrote as YAML is left out.
+          </p>
           <div class="pair lopsided when-http">
             {input('method')}
             {input('url', { class: 'code' })}

@@ -85,7 +85,7 @@ export const ACTION_INPUTS = {
         unset: 'none',
       },
       signingSecret: { label: 'Signing secret', placeholder: '{{secret.SIGNING}}' },
-      completion: { label: 'It ends with', choices: ['callback'], unset: 'the response' },
+      completion: { label: 'It is finished by', choices: ['callback'], unset: 'the response' },
     },
   ),
   ...inputsOf('action.auth', auth('basic'), {
@@ -142,13 +142,13 @@ export const OTHER_INPUTS = {
   source: { label: 'Source', hint: 'The team or the file that owns it' },
   tags: { label: 'Tags', notation: text.words, placeholder: 'billing eu' },
   description: { label: 'Description' },
-  timeout: { label: 'Timeout', hint: 'Empty for 5m, or 24h for a command or SQL' },
-  startWithin: { label: 'May start late by', hint: 'Empty for 5m, or 1h if it may wait' },
+  timeout: { label: 'Timeout', hint: 'The default is 5m, or 24h for a command or SQL' },
+  startWithin: { label: 'May start late by', hint: 'The default is 5m, or 1h if it may wait' },
   overlap: { label: 'While the last one runs', choices: OVERLAPS.slice(1), unset: 'skip' },
   recovery: {
     label: 'Recovery',
     choices: RECOVERIES,
-    unset: 'by its timing',
+    unset: 'automatic',
     hint: 'With next, a later success resolves a failure',
   },
   limit: { label: 'Limits', notation: text.names, hint: 'The limits that it needs a place in' },
@@ -168,7 +168,7 @@ export const OTHER_INPUTS = {
 } satisfies Record<string, Input>;
 
 /** These take YAML, for whatever has no input of its own. */
-export const YAML_INPUTS = {
+const YAML_INPUTS = {
   action: {
     label: 'Action as YAML',
     notation: text.yaml,

@@ -1,14 +1,16 @@
 import { check } from '../../model/check.ts';
 import { describeFieldError, type FieldError, Refusal } from '../../model/refusal.ts';
-import { TIMINGS } from '../../model/schedule.ts';
+import { definitionIn, TIMINGS } from '../../model/schedule.ts';
+import { timingInWords } from '../../model/words.ts';
 import { timingSchema } from '../../scheduler/timing-fields.ts';
 import { describeSchedule } from '../../timing/describe.ts';
+import { inZone } from '../../timing/instant.ts';
 import { closedBefore, closedInWords } from '../../timing/preview.ts';
 import type { PageRequest } from '../page-request.ts';
 import type { Markup } from '../parts/layout.tsx';
 import { When } from '../parts/time.tsx';
 import { yaml } from './text.ts';
-import { actionFrom, timingFrom, type Values } from './values.ts';
+import { actionFrom, scheduleFrom, timingFrom, type Values } from './values.ts';
 
 const COUNT = 4;
 
@@ -32,6 +34,9 @@ export async function previewTiming(request: PageRequest, values: Values = reque
             </li>
           ))}
         </ol>
+        {(await warningsOf(request, values)).map((warning) => (
+          <p class="error">If you save this: {warning}</p>
+        ))}
         {preview.through && (
           <p class="quiet">Its calendar ends on {preview.through}. Later occurrences would be missed.</p>
         )}
@@ -46,6 +51,20 @@ export async function previewTiming(request: PageRequest, values: Values = reque
         {(TIMINGS as readonly string[]).includes(first.field) ? first.message : describeFieldError(first)}
       </p>
     );
+  }
+}
+
+/** Whether an edit would skip a period or miss one. Whatever else is wrong with the form shows when it is saved. */
+async function warningsOf({ control, caller }: PageRequest, values: Values): Promise<string[]> {
+  if (!values.revision) return [];
+  try {
+    const stored = await control.schedules.get(values.name ?? '');
+    const [{ source, timezone }, edited] = [stored, definitionIn(scheduleFrom(values, stored))];
+    const { timings } = await control.schedules.apply({ schedules: [edited], source, dryRun: true }, caller);
+    return Object.values(timings).flatMap((timing) => timingInWords(timing, inZone(timezone)).slice(1));
+  } catch (error) {
+    if (error instanceof Refusal) return [];
+    throw error;
   }
 }
 

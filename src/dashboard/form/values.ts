@@ -1,5 +1,6 @@
+import { isFields } from '../../model/is-fields.ts';
 import { describeFieldError, type FieldError, Refusal, refuseFields } from '../../model/refusal.ts';
-import { TIMINGS } from '../../model/schedule.ts';
+import { definitionIn, TIMINGS } from '../../model/schedule.ts';
 import { differences } from '../../scheduler/control/difference.ts';
 import { withoutDefaults } from '../../scheduler/defaults.ts';
 import type { Schedule } from '../../scheduler/definition.ts';
@@ -46,6 +47,17 @@ export function scheduleFrom(values: Values, stored?: Schedule): Fields {
   if (!isFields(more)) errors.push({ field: 'more', message: 'must be fields, as in "timeout: 10m"' });
   const schedule = isFields(more) ? more : {};
   if ('action' in schedule) errors.push({ field: 'more', message: 'action: give it under "Action" above' });
+  for (const field of Object.keys(schedule))
+    if (!(field in definitionIn(schedule)))
+      errors.push({
+        field: 'more',
+        message: `${field}: is no part of a definition, so it cannot be set here`,
+      });
+  if (stored && stored.action.type === values.kind && valuesOf(stored).kind === 'yaml')
+    errors.push({
+      field: 'action',
+      message: 'this action has fields that these inputs cannot hold; edit it as YAML',
+    });
   schedule.action = actionFrom(values, errors);
   fill(schedule, [...TIMING, ...OTHER], values, errors, stored);
   if (errors.length > 0) throw refuseFields(errors);
@@ -169,8 +181,4 @@ function remove(fields: Fields, [key, ...below]: string[]): void {
   const inner = fields[key!] as Fields;
   if (below.length > 0) remove(inner, below);
   if (below.length === 0 || Object.keys(inner).length === 0) delete fields[key!];
-}
-
-function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

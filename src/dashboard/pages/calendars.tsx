@@ -107,7 +107,7 @@ function Form({ request, edited }: { request: PageRequest; edited?: CalendarView
         name="weekend"
         label="Weekend"
         value={weekend && (weekend.join(' ') || 'none')}
-        hint="Such as FRI SAT, or none. Empty for SAT SUN, or for that of what it includes"
+        hint="Such as FRI SAT, or none. The default is SAT SUN, or the weekend of the calendars that it includes"
       />
       <Field
         request={request}

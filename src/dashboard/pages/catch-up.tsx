@@ -36,7 +36,7 @@ export async function planPage(request: PageRequest): Promise<Markup> {
           A catch-up runs each unresolved occurrence that provably had no effect. A schedule's runs go one at
           a time, oldest first, and end at its first failure. Nothing is forced.
         </p>
-        <form class="filters" action="catch-up">
+        <form class="filters" action="catch-up" id="scope">
           <Field request={request} name="schedule" label="schedule" />
           <Field request={request} name="tag" label="tag" />
           <DateFields request={request} />
@@ -55,17 +55,19 @@ export async function planPage(request: PageRequest): Promise<Markup> {
             {runs.length > 0 && (
               <form method="post" action={withQuery('catch-up', { ...filters, paused: query.paused })}>
                 <Hidden values={{ pinned: found.scope.until }} />
-                <button class="primary">Start the catch-up</button>
+                <button class="primary" id="start">
+                  Start the catch-up of {scopeInWords(found.scope, inZone(request.zone))}
+                </button>
               </form>
             )}
           </div>
           <Table
             request={request}
-            heading="Begins at"
+            heading="Steps"
             rows={runs.map((run) => ({
               ...run,
               id: run.for,
-              text: run.fromStep ? `the step ${run.fromStep}` : 'the start',
+              text: run.fromStep && `goes on from the step ${run.fromStep}`,
             }))}
           />
         </section>
@@ -99,10 +101,11 @@ function Table({
   rows: Row[];
 }): Markup {
   if (rows.length === 0) return <></>;
+  const hasText = rows.some(({ text }) => text !== undefined);
   return (
     <>
       <table class="occurrences">
-        <Headings names={['Schedule', `Scheduled for (${zone})`, heading]} />
+        <Headings names={['Schedule', `Scheduled for (${zone})`, ...(hasText ? [heading] : [])]} />
         <tbody>
           {rows.slice(0, MOST_SHOWN).map(({ id, schedule, scheduledFor, text }) => (
             <tr>
@@ -110,7 +113,7 @@ function Table({
               <td class="when">
                 <a href={occurrencePath(id)}>{formatIn(zone, Date.parse(scheduledFor))}</a>
               </td>
-              <td class="detail">{text}</td>
+              {hasText && <td class="detail">{text}</td>}
             </tr>
           ))}
         </tbody>

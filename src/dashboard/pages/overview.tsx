@@ -1,14 +1,19 @@
+import type { Page } from '../../model/page.ts';
 import { HEALTHS } from '../../model/schedule.ts';
 import { amount } from '../../model/words.ts';
 import { FORECAST_SAMPLE } from '../../scheduler/control/forecast.ts';
 import type { Status } from '../../scheduler/control/status.ts';
+import type { ScheduleView } from '../../scheduler/control/view.ts';
 import { DayAhead } from '../parts/charts.tsx';
 import { Hidden, unlessMistaken } from '../parts/fields.tsx';
 import { Empty, Headings, Layout, type Markup, Pager } from '../parts/layout.tsx';
+import { TagPauses } from '../parts/pauses.tsx';
 import { STRIP_LENGTH } from '../parts/state.tsx';
 import { ScheduleRow } from '../parts/schedule-row.tsx';
 import { troubleSections } from '../parts/trouble.tsx';
 import { type PageRequest, withQuery } from '../page-request.ts';
+
+const MOST_PAGES_SEARCHED = 20;
 
 export async function overviewPage(request: PageRequest): Promise<Markup> {
   const { control, query, caller, may } = request;
@@ -23,7 +28,7 @@ export async function overviewPage(request: PageRequest): Promise<Markup> {
   const narrowed = Object.values(filters).some(Boolean) || query.cursor !== undefined;
   const [status, page = { items: [], nextCursor: null }, tags] = await Promise.all([
     control.status(),
-    unlessMistaken(request, () => control.schedules.list({ ...filters, cursor: query.cursor })),
+    unlessMistaken(request, () => firstMatches(request, filters)),
     control.schedules.tags(),
   ]);
   const recent = await control.schedules.recent(
@@ -63,6 +68,11 @@ export async function overviewPage(request: PageRequest): Promise<Markup> {
             <a class="button" href="rewind">
               Rewind…
             </a>
+          </p>
+        )}
+        {status.totals.waiting > 0 && (
+          <p class="notice busy">
+            <a href="waiting">{amount(status.totals.waiting, 'occurrence')} due and waiting</a>
           </p>
         )}
         {trouble}
@@ -114,14 +124,7 @@ export async function overviewPage(request: PageRequest): Promise<Markup> {
               <Chip filters={filters} name="tag" value={tag} label={`#${tag}`} />
             ))}
           </p>
-          {query.tag && may('operator') && (
-            <form method="post" action={withQuery('resume', { tag: query.tag })} class="filters">
-              <a class="button" href={withQuery('pause', { tag: query.tag })}>
-                Pause all with #{query.tag}…
-              </a>
-              <button>Lift the pause of #{query.tag}</button>
-            </form>
-          )}
+          {query.tag && may('operator') && <TagPauses tag={query.tag} />}
           {page.items.length > 0 ? (
             <table class="schedules">
               <Headings names={['Schedule', 'State', 'Recent', 'Last', 'Next']} actions={may('operator')} />
@@ -159,6 +162,14 @@ export async function overviewPage(request: PageRequest): Promise<Markup> {
       </p>
     </Layout>
   );
+}
+
+/** A filter such as "paused" has no index, so a list's page may be empty although later ones are not. */
+async function firstMatches({ control, query }: PageRequest, filters: object): Promise<Page<ScheduleView>> {
+  let page = await control.schedules.list({ ...filters, cursor: query.cursor });
+  for (let read = 1; read < MOST_PAGES_SEARCHED && page.items.length === 0 && page.nextCursor; read++)
+    page = await control.schedules.list({ ...filters, cursor: page.nextCursor });
+  return page;
 }
 
 function headline({ problems, totals: { schedules, health, unresolved } }: Status): string {

@@ -51,8 +51,9 @@ export async function pause(request: PageRequest): Promise<Response> {
 
 export async function resume(request: PageRequest): Promise<Response> {
   const { control, param, query, form, caller, goTo } = request;
+  const asked = { planned: form.planned === 'yes' };
   await (param
-    ? control.schedules.resume(param, { planned: form.planned === 'yes' }, caller)
-    : control.schedules.resumeTag(query.tag ?? '', {}, caller));
+    ? control.schedules.resume(param, asked, caller)
+    : control.schedules.resumeTag(query.tag ?? '', asked, caller));
   return goTo(targetOf(request).home);
 }

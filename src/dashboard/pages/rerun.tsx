@@ -4,7 +4,7 @@ import { adviceInWords } from '../../model/words.ts';
 import { formatIn } from '../../timing/instant.ts';
 import { occurrencePath, schedulePath, type PageRequest } from '../page-request.ts';
 import { RunKey } from '../parts/buttons.tsx';
-import { Hidden } from '../parts/fields.tsx';
+import { Field, Hidden } from '../parts/fields.tsx';
 import { Layout, type Markup } from '../parts/layout.tsx';
 
 /** Asks before running an occurrence by hand, and states the risk that the server itself sees. */
@@ -35,6 +35,7 @@ export async function rerunPage(request: PageRequest): Promise<Markup> {
         </p>
         <Hidden values={{ for: original, fromStep, seen }} />
         <RunKey />
+        <Field request={request} name="note" label="Why" input={{ maxlength: 1000 }} />
         {risk && (
           <label class="check">
             <input type="checkbox" name="force" required autocomplete="off" /> I have checked, and want to run

@@ -162,7 +162,7 @@ export async function schedulePage(request: PageRequest): Promise<Markup | Respo
           />
         </section>
         {schedule.at === undefined && (schedule.calendar !== undefined || periodOf(schedule)) && (
-          <Months timing={schedule} now={request.now} />
+          <Months schedule={schedule} now={request.now} />
         )}
         <div class="pair">
           <Trend title="Duration" occurrences={recent} measure={durationOf} zone={zone} />

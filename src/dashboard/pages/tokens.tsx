@@ -8,8 +8,12 @@ import { Ago } from '../parts/time.tsx';
 
 const LISTS = {
   sources: ['Sources', 'The sources whose schedules it may change. A name may end in *'],
-  pools: ['Pools', 'Empty for the pool "default"'],
-  secrets: ['Secrets', 'Such as BILLING_*. Empty for none'],
+  pools: ['Pools', 'The default is the pool "default"'],
+  secrets: ['Secrets', 'Such as BILLING_*. The default is none'],
+  handlers: [
+    'Handlers',
+    'The functions that it may call in a service that embeds cronce. The default is none',
+  ],
   shared: ['Shared sources', 'Other sources, whose limits, calendars and schedules it may name'],
 } as const;
 
@@ -41,25 +45,34 @@ export async function tokensPage(request: PageRequest, created?: Token & { token
       <form method="post" action="tokens" class="card stack">
         <h2>Create a token</h2>
         <Field request={request} name="name" label="Name" input={{ required: true }} />
-        <Field request={request} name="role" label="Role" choices={ROLES} value="viewer" />
+        <Field
+          request={request}
+          name="role"
+          label="Role"
+          choices={ROLES}
+          value="viewer"
+          hint="A viewer reads. An operator also runs and pauses. An editor defines its own sources' schedules. An admin does everything"
+        />
         <Field
           request={request}
           name="expiresAt"
           label="Expires"
-          hint="Such as 90d, or 2027-12-31. Empty for never"
+          hint="Such as 90d, or 2027-12-31. Leave it empty for no expiry"
         />
-        <h3>For an editor</h3>
-        {Object.entries(LISTS).map(([name, [label, hint]]) => (
-          <Field request={request} name={name} label={label} hint={hint} />
-        ))}
-        <Field
-          request={request}
-          name="commands"
-          label="Commands"
-          choices={['no', 'yes']}
-          value="no"
-          hint="A command gives its author a shell on the instance"
-        />
+        <div class="stack for-editor">
+          <h3>What the editor may use</h3>
+          {Object.entries(LISTS).map(([name, [label, hint]]) => (
+            <Field request={request} name={name} label={label} hint={hint} />
+          ))}
+          <Field
+            request={request}
+            name="commands"
+            label="Commands"
+            choices={['no', 'yes']}
+            value="no"
+            hint="A command gives its author a shell on the instance"
+          />
+        </div>
         <p class="actions">
           <button class="primary">Create</button>
         </p>

@@ -61,14 +61,14 @@ export function PauseFields({
         form={form}
         name="from"
         label={`From (${zone})`}
-        hint="Such as 2027-12-24 18:00, or 2h from now. Empty for now"
+        hint="A time such as 2027-12-24 18:00, or a delay such as 2h. Leave it empty to pause now"
       />
       <Field
         request={request}
         form={form}
         name="until"
         label={`Until (${zone})`}
-        hint="Such as 2027-12-27 09:00, or 2h. Empty for until resumed"
+        hint="A time such as 2027-12-27 09:00, or a length such as 2h. Leave it empty to pause until somebody resumes"
       />
       <input type="hidden" name="timezone" value={zone} />
     </>

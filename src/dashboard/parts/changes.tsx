@@ -1,4 +1,5 @@
 import { visibleChange } from '../../api/visible.ts';
+import { changeInWords } from '../../model/audit.ts';
 import type { Change } from '../../model/schedule.ts';
 import { timingInWords } from '../../model/words.ts';
 import { differences } from '../../scheduler/control/difference.ts';
@@ -19,7 +20,6 @@ export function Changes({
   timezone: string;
 }): Markup {
   const definitions = changes.map((change) => visibleChange(request.caller, change).definition);
-  const shown = (value: unknown): string => JSON.stringify(value) ?? 'not set';
   return (
     <ol class="changes">
       {changes.slice(0, MOST_CHANGES).map(({ type, by, at, from, until, tag, note, timing }, index) => {
@@ -36,17 +36,16 @@ export function Changes({
                 {until ? inZone(request.zone)(until) : 'it is resumed'}
               </small>
             )}
+            {type === 'resumed' && from && (
+              <small>called off the pause from {inZone(request.zone)(from)}</small>
+            )}
             {tag && <small>with the tag #{tag}</small>}
             {note && <small>{note}</small>}
             {type === 'edited' && timing && (
               <small>{timingInWords(timing, inZone(timezone)).join(' ')}</small>
             )}
             {before &&
-              differences(before, definitions[index]).map((change) => (
-                <small>
-                  <code>{change.field}</code> {shown(change.before)} → {shown(change.after)}
-                </small>
-              ))}
+              differences(before, definitions[index]).map((change) => <small>{changeInWords(change)}</small>)}
           </li>
         );
       })}

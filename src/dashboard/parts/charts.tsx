@@ -57,7 +57,7 @@ export function DayAhead({
       </svg>
       <p class="quiet">
         {crowds.length > 0
-          ? `Most at once: ${crowds.map(({ at, count }) => `${about}${amount(count)} at ${clock(zone, at)}`).join(', ')} (${zone}). Jitter spreads them out.`
+          ? `Most at once: ${crowds.map(({ at, count }) => `${about}${amount(count)} at ${clock(zone, at)}`).join(', ')} (${zone}). Set jitter to spread them out.`
           : 'No two schedules start together.'}
         {estimated && ` Estimated from a sample of ${amount(FORECAST_SAMPLE)}.`}
       </p>

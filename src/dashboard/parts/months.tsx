@@ -1,5 +1,5 @@
 import { DAY } from '../../model/duration.ts';
-import type { TimingFields } from '../../model/schedule.ts';
+import type { ScheduleView } from '../../scheduler/control/view.ts';
 import { WEEKEND } from '../../timing/calendars/calendar.ts';
 import { dateOfDay, dayOfWall, monthAround, weekdayOf } from '../../timing/calendars/days.ts';
 import { formatIn } from '../../timing/instant.ts';
@@ -12,25 +12,28 @@ const MONTHS_SHOWN = 3;
 const HEADINGS = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'];
 
 /** Three months of a timing, from that of its next instant: the days on which it fires, and those that are closed. */
-export function Months({ timing: fields, now }: { timing: TimingFields; now: number }): Markup {
+export function Months({ schedule: fields, now }: { schedule: ScheduleView; now: number }): Markup {
   const [timing, days, zone] = [timingOf(fields), businessDaysOf(fields), zoneNamed(fields.timezone)];
   const next = timing({ at: now });
   if (!next) return <></>;
+  const isPaused = (at: number): boolean =>
+    [...(fields.paused ? [fields.paused] : []), ...fields.plannedPauses].some(
+      ({ since, until }) => Date.parse(since) <= at && !(until && Date.parse(until) <= at),
+    );
 
   function Day({ day }: { day: number }): Markup {
     const first = timing({ at: Math.max(zone.firstReach(day * DAY) - 1, now) });
     const fires = first !== undefined && dayOfWall(zone.wallAt(first.at)) === day;
     const closed = days?.calendar.whyClosed(day);
     const isBeyond = day > (days?.through ?? Infinity);
-    const what = fires
-      ? `${isBeyond ? 'missed, as its calendar has ended,' : 'fires'} at ${formatIn(fields.timezone, first.at).slice(15)}`
-      : closed;
+    const [tone, fate] = isBeyond
+      ? ['bad', 'missed, as its calendar has ended,']
+      : fires && isPaused(first.at)
+        ? ['warn', 'skipped by a pause']
+        : ['busy', 'fires'];
+    const what = fires ? `${fate} at ${formatIn(fields.timezone, first.at).slice(15)}` : closed;
     return (
-      <td
-        class={fires ? (isBeyond ? 'fires bad' : 'fires busy') : closed && 'closed'}
-        title={what}
-        data-date={dateOfDay(day)}
-      >
+      <td class={fires ? `fires ${tone}` : closed && 'closed'} title={what} data-date={dateOfDay(day)}>
         {new Date(day * DAY).getUTCDate()}
         {what && <span class="unseen">: {what}</span>}
       </td>

@@ -2,7 +2,8 @@ import { mayOperate } from '../../model/access.ts';
 import type { PauseView } from '../../model/schedule.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
 import { inZone } from '../../timing/instant.ts';
-import { type PageRequest, schedulePath } from '../page-request.ts';
+import { type PageRequest, schedulePath, withQuery } from '../page-request.ts';
+import { Ask } from './buttons.tsx';
 import type { Markup } from './layout.tsx';
 import { Ago } from './time.tsx';
 
@@ -24,6 +25,9 @@ export function Pauses({ request, schedule }: { request: PageRequest; schedule: 
         <p class="notice busy">
           {pause.by} has planned a pause from {when(pause.since)}
           {rest(pause)}
+          {pause.firstSkipped && (
+            <strong> The first occurrence that it skips is {when(pause.firstSkipped)}.</strong>
+          )}
         </p>
       ))}
       {!paused && plannedPauses.length > 0 && mayOperate(request.caller, schedule.source) && (
@@ -34,5 +38,29 @@ export function Pauses({ request, schedule }: { request: PageRequest; schedule: 
         </form>
       )}
     </>
+  );
+}
+
+/** What can be done to all the schedules that have a tag. */
+export function TagPauses({ tag }: { tag: string }): Markup {
+  const action = withQuery('resume', { tag });
+  return (
+    <div class="filters">
+      <a class="button" href={withQuery('pause', { tag })}>
+        Pause all with #{tag}…
+      </a>
+      <Ask
+        id="resume-tag"
+        label={`Resume #${tag}…`}
+        title={`Resume #${tag}`}
+        action={action}
+        confirm="Resume them"
+      >
+        <p>This lifts the pauses that were put on by this tag. Any other pause still holds.</p>
+        <label class="check">
+          <input type="checkbox" name="planned" value="yes" /> Also call off its planned pauses
+        </label>
+      </Ask>
+    </div>
   );
 }

@@ -14,9 +14,9 @@ import { Ago } from './time.tsx';
 const MOST = { read: 40, apart: 2, rows: 8, names: 4, reasons: 3, recent: 5 };
 const FAILED = 'failed,missed,lost';
 const OUTLOOKS = {
-  transient: 'Likely to pass',
-  permanent: 'Will not pass by itself',
-  unknown: 'May or may not pass',
+  transient: 'Probably temporary',
+  permanent: 'Needs a fix',
+  unknown: 'May be temporary',
 };
 
 /** Records with one cause, newest first. `count` is of occurrences, and may take in further records. */

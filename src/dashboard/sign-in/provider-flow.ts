@@ -6,7 +6,7 @@ import type { OidcSettings } from '../../api/oidc/settings.ts';
 import type { Services } from '../../api/services.ts';
 import { MINUTE } from '../../model/duration.ts';
 import { Refusal } from '../../model/refusal.ts';
-import { baseOf, originOf } from '../base.ts';
+import { baseOf, publicOriginOf } from '../base.ts';
 import { cookieOptions, goOn, keepSession } from './session.ts';
 
 /** How long a person may take at the provider. */
@@ -67,7 +67,7 @@ export class ProviderFlow {
 
   /** The provider takes only the URLs that are registered with it, so a false Host header leads nowhere. */
   #callbackUrl(context: Context): string {
-    return `${originOf(context, this.#services)}${baseOf(context, this.#services)}sign-in/callback`;
+    return `${publicOriginOf(context, this.#services)}${baseOf(context, this.#services)}sign-in/callback`;
   }
 
   #cookieOptions(context: Context): CookieOptions {

@@ -13,7 +13,7 @@ import { type Entry, isLive } from '../../store/schedules/load.ts';
 import type { Store } from '../../store/store.ts';
 import type { Schedule } from '../definition.ts';
 import { CalendarBook } from './calendar-book.ts';
-import { applyCalendars } from './calendars.ts';
+import { type AppliedCalendars, applyCalendars } from './calendars.ts';
 import { differences } from './difference.ts';
 import { followCalendars, foreseeCalendars } from './follow-calendars.ts';
 import { applyLimits, type Applied } from './limits.ts';
@@ -47,7 +47,7 @@ export interface ApplyResult {
   /** What differs in each updated schedule. */
   differences: Record<string, FieldChange[]>;
   limits: Applied;
-  calendars: Applied;
+  calendars: AppliedCalendars;
   /** For each schedule that was created or got a new timing. */
   timings: Record<string, TimingChange>;
 }

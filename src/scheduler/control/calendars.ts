@@ -1,4 +1,5 @@
 import { type Caller, sourceForPut } from '../../model/access.ts';
+import type { FieldChange } from '../../model/audit.ts';
 import { type CalendarDefinition, calendarIn, type CalendarView } from '../../model/calendar.ts';
 import { calendarFields, ownCalendarName } from '../../model/calendar-schema.ts';
 import { check } from '../../model/check.ts';
@@ -18,6 +19,8 @@ import { revise } from './revise.ts';
 
 /** A put also tells of each schedule whose next occurrence it changes. */
 export type CalendarPut = CalendarView & { timings: Record<string, TimingChange> };
+
+export type AppliedCalendars = Applied & { differences: Record<string, FieldChange[]> };
 
 /** What can be done with calendars of one's own. */
 export class Calendars {
@@ -87,9 +90,9 @@ export function applyCalendars(
     prune,
   }: { calendars: Record<string, CalendarDefinition>; source: string; prune: boolean },
   pathOf = (name: string): string => `calendars.${name}.include`,
-): Applied {
+): AppliedCalendars {
   const book = draft.calendars!;
-  const result: Applied = { created: [], updated: [], unchanged: [], deleted: [] };
+  const result: AppliedCalendars = { created: [], updated: [], unchanged: [], deleted: [], differences: {} };
   const defined: Parameters<CalendarBook['rewrite']>[0]['defined'] = new Map();
   for (const [name, calendar] of Object.entries(calendars)) {
     const old = book.stored.get(name);
@@ -101,9 +104,8 @@ export function applyCalendars(
     result[isSame ? 'unchanged' : old ? 'updated' : 'created'].push(name);
     if (isSame) continue;
     defined.set(name, { ...calendar, source, updatedAt: toIso(draft.now), updatedBy: draft.by });
-    draft.entries.push(
-      entryFor(name, 'calendar_set', draft.by, { changes: old && changesIn(old, calendar) }),
-    );
+    const changes = old && (result.differences[name] = changesIn(old, calendar));
+    draft.entries.push(entryFor(name, 'calendar_set', draft.by, { changes }));
   }
   for (const [name, old] of prune ? book.stored : []) {
     if (old.source !== source || Object.hasOwn(calendars, name)) continue;
@@ -114,11 +116,8 @@ export function applyCalendars(
   return result;
 }
 
-/** For the audit. Of a list, `before` has only what was taken out, and `after` what was put in. */
-function changesIn(
-  before: CalendarDefinition,
-  after: CalendarDefinition,
-): { field: string; before: unknown; after: unknown }[] {
+/** Of each list, `before` has only what was taken out, and `after` what was put in. */
+function changesIn(before: CalendarDefinition, after: CalendarDefinition): FieldChange[] {
   const itemsOf = (calendar: CalendarDefinition, field: keyof CalendarDefinition): Set<string> =>
     new Set(
       field === 'closed'

@@ -2,7 +2,7 @@ import type { FieldChange } from '../../model/audit.ts';
 
 /** The fields in which two definitions differ. The order of fields, and absent against undefined, do not count. */
 export function differences(before: unknown, after: unknown, field = ''): FieldChange[] {
-  if (!isFields(before) || !isFields(after)) {
+  if (!isPlainObject(before) || !isPlainObject(after)) {
     const same =
       Array.isArray(before) && Array.isArray(after)
         ? sameItems(before, after)
@@ -22,6 +22,6 @@ function sameItems(before: unknown[], after: unknown[]): boolean {
   );
 }
 
-function isFields(value: unknown): value is Record<string, unknown> {
+function isPlainObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 }

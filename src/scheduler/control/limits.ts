@@ -66,7 +66,7 @@ export class Limits {
   }
 }
 
-export function limitIn({ concurrent, rate }: Limit): Limit {
+function limitIn({ concurrent, rate }: Limit): Limit {
   return { concurrent, rate };
 }
 

@@ -19,7 +19,7 @@ export interface RunOptions extends z.output<typeof runRequest> {
 
 /** Asks for one run of a schedule, now. It takes the same path as any occurrence. */
 export async function requestRun(store: Store, name: string, options: RunOptions): Promise<Occurrence> {
-  const { by, key, newKey, fromStep } = options;
+  const { by, key, newKey, fromStep, note } = options;
   const stray =
     options.for === undefined && (['newKey', 'fromStep', 'seen'] as const).find((field) => options[field]);
   if (stray) throw refuseFields([{ field: stray, message: 'applies only together with "for"' }]);
@@ -52,6 +52,7 @@ export async function requestRun(store: Store, name: string, options: RunOptions
       keyed: key !== undefined,
       schedule,
       origin,
+      note,
       originals: original ? [original.id] : await likelyOriginals(store, schedule),
       resolves: original?.record?.trigger === 'schedule' ? original.scheduledFor : undefined,
     };
@@ -72,7 +73,7 @@ function requireForce(original: Original, risk: string, { force, seen }: RunOpti
   if (!force)
     throw new Refusal(
       'conflict',
-      `${risk}; running it again could do the work twice. Use force if that is what you want`,
+      `${risk}; running it again could do the work twice. To run it anyway, use force (--force in the CLI)`,
     );
   if (seen === undefined || seen === latestAttempt(original)) return;
   const who = original.reruns.at(-1)?.record?.requestedBy ?? 'somebody';

@@ -51,19 +51,20 @@ export function liftPauses(
   const { now } = draft;
   const all = pausesThatMatter(schedule, now);
   // Resuming after today's trouble must not call off next week's freeze.
-  const withdraws = planned ?? tag !== undefined;
   const lifted = all.filter(
     (pause) =>
       (pause.until ?? Infinity) > now &&
       pause.tag === (tag ?? pause.tag) &&
-      (withdraws || hasBegun(pause, now)),
+      (planned || hasBegun(pause, now)),
   );
   if (lifted.length === 0) return false;
   const pauses = all.flatMap((pause) => {
     if (!lifted.includes(pause)) return pause;
     return hasBegun(pause, now) ? { ...pause, until: now, tag: undefined } : [];
   });
-  draft.add(schedule, { ...schedule.row, pauses }, 'resumed', { note, tag });
+  const calledOff = lifted.find((pause) => !hasBegun(pause, now));
+  const from = calledOff && toIso(calledOff.since);
+  draft.add(schedule, { ...schedule.row, pauses }, 'resumed', { from, note, tag });
   return true;
 }
 

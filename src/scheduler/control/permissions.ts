@@ -99,7 +99,7 @@ function requireOwners({ caller, puts, calendars }: Draft): void {
 }
 
 /** What a definition uses beyond the permissions. The whole of it counts, since any edit could redirect a secret. */
-function overreachOf(schedule: Schedule, { pools, secrets, commands }: Permissions): FieldError[] {
+function overreachOf(schedule: Schedule, { pools, secrets, handlers, commands }: Permissions): FieldError[] {
   const only = (names: string[]): string => (names.length > 0 ? `, only ${names.join(', ')}` : '');
   const pool = isListed(schedule.pool, pools)
     ? []
@@ -109,13 +109,18 @@ function overreachOf(schedule: Schedule, { pools, secrets, commands }: Permissio
       .filter((secret) => !isListed(secret, secrets))
       .map((secret) => ({ field, message: `may not use the secret ${secret}${only(secrets)}` })),
   );
+  const called = partsOf(schedule.action).flatMap((part) =>
+    part.type === 'handler' && !isListed(part.handler, handlers)
+      ? { field: 'action', message: `may not call the handler "${part.handler}"${only(handlers)}` }
+      : [],
+  );
   const host = (commands ? [] : partsOf(schedule.action))
     .flatMap((part) => kindOf(part).hostAccess?.(part) ?? [])
     .map((what) => ({
       field: 'action',
       message: `has no permission for commands, which is needed for ${what}`,
     }));
-  return [...pool, ...named, ...host];
+  return [...pool, ...named, ...called, ...host];
 }
 
 function newLinksOf({ before, row }: Put, pathOf: Changes['pathOf']): Link[] {

@@ -150,10 +150,7 @@ export const pauseRequest = z.strictObject({
 });
 
 export const resumeRequest = pauseRequest.pick({ note: true }).extend({
-  planned: z
-    .boolean()
-    .optional()
-    .describe('Whether to call off pauses that have yet to begin. By default only for a tag'),
+  planned: z.boolean().optional().describe('Also calls off the pauses that have yet to begin'),
 });
 
 export const runRequest = z.strictObject({
@@ -166,6 +163,7 @@ export const runRequest = z.strictObject({
     .optional()
     .describe('The latest attempt that you know of. Force then goes past no later one'),
   newKey: z.boolean().default(false).describe("Does not reuse the original's Idempotency-Key"),
+  note: shortText.optional().describe('Why, for the audit'),
 });
 
 export const rewindRequest = z.strictObject({ dryRun: z.boolean().default(false) });

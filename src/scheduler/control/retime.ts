@@ -5,7 +5,7 @@ import { changed, LOST_IN_RESET, tooLate, unrecorded } from '../../model/verdict
 import { type Move, singleMove } from '../../store/format/move.ts';
 import type { StoredRecord } from '../../store/format/record.ts';
 import type { ScheduleRow } from '../../store/format/schedule.ts';
-import type { Entry, Snapshot } from '../../store/schedules/load.ts';
+import { type Entry, isLive, type Snapshot } from '../../store/schedules/load.ts';
 import type { Overdue, Retiming } from '../../store/schedules/put.ts';
 import { jitterOf } from '../../timing/jitter.ts';
 import { stretchOf } from '../../timing/stretch.ts';
@@ -44,12 +44,12 @@ export function retime(
 
   const staying = overdue.find(({ move, staysAs }) => staysAs && move.from <= now)?.staysAs;
   const oldNext = nextOfOld(before, overdue);
-  const oneOff = staying ? {} : pastOneOff(before, row, moment);
+  const late = staying ? {} : lateStart(before, row, moment);
   const periods = old && oldNext && !staying ? droppedPeriods(old.row, row, { recent, oldNext }, moment) : [];
   const duties = old && oldNext && !staying ? droppedDuties(old.row, row, oldNext, moment) : [];
   const dropped = [...periods, ...duties.filter(({ from }) => !periods.some((move) => move.from === from))];
-  const passed = oneOff.move ? [oneOff.move] : dropped;
-  const candidates = oneOff.cursor ? [oneOff.cursor] : candidatesOf(before, row, moment);
+  const passed = late.move ? [late.move] : dropped.filter(({ from }) => from !== late.cursor?.at);
+  const candidates = late.cursor ? [late.cursor] : candidatesOf(before, row, moment);
 
   const { after, skipped } = firstToRun(row, staying ?? candidates[0]);
   const missed = passed.filter(({ verdict }) => verdict?.outcome === 'missed').map(({ from }) => toIso(from));
@@ -126,25 +126,39 @@ function candidatesOf(
   return candidates;
 }
 
-/** A one-off that is past when it is registered fires if its window is open, and is recorded otherwise. */
-function pastOneOff(
-  { state }: Entry,
-  row: ScheduleRow,
-  moment: EditMoment,
-): { cursor?: Cursor; move?: Move } {
-  const { definition } = row;
+/**
+ * The instant that a definition names outright, if that is already past: a one-off's, or an interval's `startAt`. For
+ * an interval it counts only while its window is open, as for a subscription that begins now. Later it is a mere anchor.
+ */
+function pastNamedInstant(before: Entry, row: ScheduleRow, now: number): number | undefined {
+  const { at, every, startAt, startWithin } = row.definition;
+  if (at === undefined && !(every && startAt)) return undefined;
+  const timing = timingOf(row.definition);
+  const first = timing({ at: -1 });
+  if (!first || first.at > now) return undefined;
+  if (at !== undefined) return alreadyRanOn(row, first.at) ? undefined : first.at;
+  // A program may set `startAt` to now at each boot. Only the rule of periods keeps that from firing each time.
+  if (isLive(before) && !row.retimed?.period) return undefined;
+  const closesAt = Math.min(first.at + parseDuration(startWithin), timing(first)?.at ?? Infinity);
+  const isOpen = now < closesAt + jitterOf(row.definition) && first.at > (before.state?.highest ?? 0);
+  return isOpen ? first.at : undefined;
+}
+
+/** Such an instant fires if its window is open, and is recorded otherwise. */
+function lateStart(before: Entry, row: ScheduleRow, moment: EditMoment): { cursor?: Cursor; move?: Move } {
+  const [{ state }, { definition }] = [before, row];
   const { now, resetThrough, createdAt, floor } = moment;
-  const { at, startWithin, retention } = definition;
-  const instant = (at === undefined ? undefined : timingOf(definition)({ at: -1 }))?.at ?? Infinity;
-  if (instant > now || alreadyRanOn(row, instant)) return {};
+  const { startWithin, retention } = definition;
+  const instant = pastNamedInstant(before, row, now);
+  if (instant === undefined) return {};
   // What cronce has no record of may have happened.
-  if (instant < createdAt) return { move: singleMove(instant, unrecorded('no_record')) };
   if (instant <= (state?.highest ?? floor)) {
     const expired = instant < now - parseDuration(retention?.age ?? DEFAULT_RETENTION.age);
     return { move: singleMove(instant, unrecorded(expired ? 'expired' : 'no_record')) };
   }
+  if (instant < createdAt) return { move: singleMove(instant, unrecorded('no_record')) };
   const dueAt = instant + jitterOf(definition);
   if (dueAt <= resetThrough) return { move: singleMove(instant, LOST_IN_RESET) };
-  if (now < dueAt + parseDuration(startWithin)) return { cursor: { at: instant } };
+  if (now < dueAt + parseDuration(startWithin)) return { cursor: timingOf(definition)({ at: instant - 1 }) };
   return { move: singleMove(instant, tooLate('it was already past when the schedule was registered')) };
 }

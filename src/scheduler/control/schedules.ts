@@ -16,6 +16,7 @@ import { latestRecords } from '../../store/history/records.ts';
 import type { Store } from '../../store/store.ts';
 import { readUpcoming } from '../../store/schedules/upcoming.ts';
 import { jitterOf } from '../../timing/jitter.ts';
+import { withRecoveryAfresh } from '../../timing/recovery.ts';
 import { checkSchedules, type Schedule, scheduleSchema } from '../definition.ts';
 import { type ApplyResult, applySchedules, type PublicUrl, requireCallbackUrl } from './apply.ts';
 import { CalendarBook } from './calendar-book.ts';
@@ -122,7 +123,9 @@ export class Schedules {
         const owner = isLive(entry) ? entry.row.source : undefined;
         const source = sourceForPut(caller, `"${given.name}"`, { stated, owner });
         draft.calendars = await CalendarBook.for(this.#store, [given]);
-        const schedule = draft.calendars.pin(given, 'calendar');
+        const isReadBack = 'updatedAt' in input && isLive(entry);
+        const own = isReadBack ? withRecoveryAfresh(given, entry.row.definition) : given;
+        const schedule = draft.calendars.pin(own, 'calendar');
         requirePrecondition(entry!, precondition);
         if (isLive(entry) && differences(entry.row.definition, schedule).length === 0) return false;
         requireCallbackUrl(schedule, this.#publicUrl, 'action');

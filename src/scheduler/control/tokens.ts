@@ -24,6 +24,7 @@ export const accessFields = z.strictObject({
   sources: patterns.optional().describe('For an editor: the sources whose schedules it may change'),
   pools: patterns.optional().describe('The pools that it may use. The default is the pool "default"'),
   secrets: patterns.optional().describe('The secrets that it may use. The default is none'),
+  handlers: patterns.optional().describe('The handlers that it may call. The default is none'),
   shared: patterns.optional().describe('Other sources, whose limits, calendars and schedules it may name'),
   commands: z.boolean().optional().describe('Whether it may run commands, which gives it a shell'),
 });
@@ -39,14 +40,15 @@ export function completeAccess<Fields extends Access>(fields: Fields, context: z
     sources,
     pools = [FIELD_DEFAULTS.pool],
     secrets = [],
+    handlers = [],
     shared = [],
     commands = false,
   } = fields;
   if (role === 'editor') {
     if (!sources?.length) refuse('sources', 'an editor needs at least one source');
-    return { ...fields, pools, secrets, shared, commands };
+    return { ...fields, pools, secrets, handlers, shared, commands };
   }
-  for (const field of ['sources', 'pools', 'secrets', 'shared', 'commands'] as const)
+  for (const field of ['sources', 'pools', 'secrets', 'handlers', 'shared', 'commands'] as const)
     if (fields[field] !== undefined) refuse(field, `applies only to the role editor, not ${role}`);
   return fields;
 }

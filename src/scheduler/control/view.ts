@@ -7,7 +7,7 @@ import {
   type PauseView,
   type ScheduleStatus,
 } from '../../model/schedule.ts';
-import type { StoredSchedule } from '../../store/format/schedule.ts';
+import type { ScheduleRow, StoredSchedule } from '../../store/format/schedule.ts';
 import { latestRecords } from '../../store/history/records.ts';
 import type { Store } from '../../store/store.ts';
 import { jitterOf } from '../../timing/jitter.ts';
@@ -36,7 +36,7 @@ export async function viewsOf(store: Store, schedules: StoredSchedule[]): Promis
       plannedPauses: (row.pauses ?? [])
         .filter((pause) => !hasBegun(pause, now))
         .toSorted((a, b) => a.since - b.since)
-        .map(pauseView),
+        .map((pause) => ({ ...pauseView(pause), firstSkipped: firstSkippedBy(pause, row) })),
       unresolved: state.unresolved,
       waiting: schedule.wait?.waiting ?? null,
       health: state.health as Health,
@@ -57,6 +57,12 @@ function pausedView(pauses: Pause[], now: number): ScheduleStatus['paused'] {
 
 function pauseView({ by, since, until, note, tag }: Pause): PauseView {
   return { by, since: toIso(since), until: until ? toIso(until) : undefined, tag, note };
+}
+
+function firstSkippedBy({ since, until = Infinity }: Pause, row: ScheduleRow): string | undefined {
+  const jitter = jitterOf(row.definition);
+  const first = timingOfRow(row)({ at: since - jitter - 1 });
+  return first && first.at + jitter < until ? toIso(first.at) : undefined;
 }
 
 /** The next instant that is neither paused nor in a period that has already run. */

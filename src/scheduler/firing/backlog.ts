@@ -103,7 +103,9 @@ export class Backlog {
     if (!this.#byDueAt.has(dueAt)) {
       const delay = preparationDelay(dueAt - this.#clock.now());
       const timer =
-        delay === undefined ? this.#timerFor(dueAt) : setTimeout(() => this.#announce(dueAt), delay);
+        delay === undefined || delay > LONGEST_TIMER
+          ? this.#timerFor(dueAt)
+          : setTimeout(() => this.#announce(dueAt), delay);
       this.#byDueAt.set(dueAt, { tickets: [], timer });
     }
     return this.#byDueAt.get(dueAt)!.tickets;

@@ -19,7 +19,8 @@ export function whyMissedAmong({
     const serving = instances.filter(
       ({ pools, servingSince }) => pools.includes(pool) && servingSince < closesAt,
     );
-    if (serving.length === 0) return `no instance was serving the pool "${pool}" and in touch with Redis`;
+    if (serving.length === 0)
+      return `no instance was serving the pool "${pool}": cronce was not running there, or could not reach Redis`;
     const unserved = whyUnserved(pool, action as Action, serving);
     if (unserved) return unserved;
     if (!hasQuorum) return 'too few of the replicas of Redis were connected to confirm a claim';

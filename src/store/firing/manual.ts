@@ -14,6 +14,7 @@ export interface ManualRun {
   /** As it was read, with the last reset of that moment. */
   schedule: StoredSchedule & { resetThrough: number };
   origin: Origin;
+  note?: string;
   /** The occurrence that it stands in for. With no `for`, those that it may have been meant for. */
   originals: string[];
   /** The instant of the scheduled occurrence that its success resolves. */
@@ -46,10 +47,13 @@ export const requestRunScript = new Script({
   output: returns<RunAnswer | 'later'>(),
 });
 
-export function writeManualRun(store: Store, { schedule, origin, ...run }: ManualRun): Promise<RunAnswer> {
+export function writeManualRun(
+  store: Store,
+  { schedule, origin, note, ...run }: ManualRun,
+): Promise<RunAnswer> {
   const { row, state, resetThrough } = schedule;
   const { name, pool, tags, overlap } = row.definition;
-  const detail = { for: origin.for, fromStep: origin.fromStep };
+  const detail = { for: origin.for, fromStep: origin.fromStep, note };
   return store.runAfterRollCall(requestRunScript, {
     ...run,
     origin: JSON.stringify(origin),

@@ -1,5 +1,6 @@
 import { isOwed } from '../../../model/health.ts';
 import { instantOf } from '../../../model/occurrence-id.ts';
+import type { StepRecord } from '../../../model/occurrence.ts';
 import type { Pause, TimingFields } from '../../../model/schedule.ts';
 import { LAST_INSTANT } from '../../../timing/instant.ts';
 import { parseInterval } from '../../../timing/interval.ts';
@@ -40,6 +41,9 @@ const STATE_1 = new Line(' ', {
   health: 'text',
   succeededAt: 'number',
 });
+
+/** Format 1 said `effect: none` for these HTTP statuses, and a catch-up would believe that. */
+const UNPROVEN_STATUS = /"status":(404|410|416|501)\b/;
 
 export const FROM_1: Migration = {
   from: 1,
@@ -84,7 +88,7 @@ function rewriteState(name: string, line: string, { toTrim }: SideEffects): stri
 function rewriteRecord(
   id: string,
   line: string,
-  { renames, heldByStore, owed, stretches }: SideEffects,
+  { renames, heldByStore, owed, stretches, unproven }: SideEffects,
   epoch: string,
 ): string {
   const record = RECORD_1.parse(line);
@@ -101,6 +105,7 @@ function rewriteRecord(
     // It had the epoch in which it was asked for. If that has ended, a reset covers it.
     record.claim = record.claim === epoch ? '0' : '-1';
   }
+  if (failure[1] === 'none' && UNPROVEN_STATUS.test(record.detail)) unproven.push(id);
   const rewritten = RECORD.print(
     Object.assign(record, { trigger, outcome, failure: failure.join('/') }, splitSteps(record.detail), {
       unresolved: 0,
@@ -117,10 +122,17 @@ function rewriteRecord(
 /** The steps were a part of the detail. */
 function splitSteps(detail: string): { detail: string; steps: string } {
   try {
-    const { steps, ...rest } = (detail.includes('"steps":') ? JSON.parse(detail) : {}) as { steps?: unknown };
-    if (steps) return { detail: JSON.stringify(rest), steps: JSON.stringify(steps) };
+    const { steps, ...rest } = (detail.includes('"steps":') ? JSON.parse(detail) : {}) as {
+      steps?: StepRecord[];
+    };
+    if (steps) return { detail: JSON.stringify(rest), steps: JSON.stringify(steps.map(withProvenEffect)) };
   } catch {
     // It stays visible as corrupt.
   }
   return { detail, steps: '' };
+}
+
+function withProvenEffect(step: StepRecord): StepRecord {
+  const isUnproven = step.failure && UNPROVEN_STATUS.test(JSON.stringify(step.result ?? {}));
+  return isUnproven ? { ...step, failure: { ...step.failure!, effect: 'possible' } } : step;
 }

@@ -113,6 +113,7 @@ export class Migrator {
         recoveredByNext: [],
         owed: [],
         stretches: [],
+        unproven: [],
       };
       const fields = found.filter((_, index) => index % 2 === 0);
       const values = fields.map((field, index) => rewrite(field, found[2 * index + 1]!, effects, mark.epoch));

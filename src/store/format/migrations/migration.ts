@@ -13,6 +13,8 @@ export const sideEffects = z.object({
   /** The ids of records that are unresolved unless a success has followed, and the ids of stretches. */
   owed: z.array(z.string()),
   stretches: z.array(z.string()),
+  /** The ids of failures that said `effect: none` without proof. */
+  unproven: z.array(z.string()),
 });
 
 export type SideEffects = z.infer<typeof sideEffects>;

@@ -3,7 +3,7 @@
 -- Guarantee: each field is in `old:KEY` until its new value is in KEY, so a migration can stop at any point.
 -- Input: the format's name `during` the migration, the `migrator`, the hash's `key`, and its `fields` with their new
 --   `values`. Also the side effects that migration.ts describes: `renames`, `heldByStore`, `toTrim`, `recoveredByNext`,
---   `owed` and `stretches`.
+--   `owed`, `stretches` and `unproven`.
 -- Output: 1, or 0 if this process no longer has the turn.
 
 local input = ...
@@ -40,6 +40,9 @@ for _, name in ipairs(input.recoveredByNext) do
 end
 for _, id in ipairs(input.stretches) do
   records.listAnew(id)
+end
+for _, id in ipairs(input.unproven) do
+  records.update(id, { failure = (records.get(id).failure:gsub('/none$', '/possible')) })
 end
 for _, id in ipairs(input.owed) do
   local state = states.get((ids.split(id)))
