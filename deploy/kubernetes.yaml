@@ -18,7 +18,7 @@ spec:
       securityContext: { runAsNonRoot: true, fsGroup: 1000 }
       containers:
         - name: cronce
-          image: registry.example/cronce:0.1.0
+          image: registry.example/cronce:0.2.0
           args: [serve, --drain, 2m]
           env:
             # Named one by one, so that a pod cannot start without it and fire from a private Redis.

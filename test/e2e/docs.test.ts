@@ -20,12 +20,15 @@ import { openActions, row } from '../support/actions.ts';
 import { PROGRAM, ROOT, startCronce, TOKEN } from '../support/cronce.ts';
 import { startNats } from '../support/nats.ts';
 import { startPostgres } from '../support/postgres.ts';
+import { freePort, startProcess } from '../support/process.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startRedis } from '../support/redis.ts';
 import { test } from '../support/test.ts';
+import { eventually } from '../support/wait.ts';
 
 const PAGES = [
   'README.md',
+  'CHANGELOG.md',
   'CONTRIBUTING.md',
   ...readdirSync(`${ROOT}docs`)
     .filter((name) => name.endsWith('.md'))
@@ -72,6 +75,27 @@ test.for(PAGES)('the schedule files in %s are valid, and its links lead somewher
       : [''];
     expect(anchors, target).toContain(anchor);
   }
+});
+
+test('the tutorial leads from a failure to its catch-up', async ({ scope }) => {
+  const [cronce, port] = [await startCronce(scope), String(await freePort())];
+  const env = { PATH: process.env.PATH, CRONCE_URL: cronce.url, CRONCE_TOKEN: TOKEN };
+  const [add, show, history, catchUp, ...rest] = read('docs/tutorial.md').match(/(?<=^npx cronce ).*/gm);
+  const type = async (line) =>
+    (await run('sh', ['-c', `"${process.execPath}" "${PROGRAM}" ${line}`], { env })).stdout;
+
+  await type(add.replace('10s', '1s').replace('7411', port));
+  const [failed] = await cronce.recorded('invoices', 'failed');
+  expect(await type(show)).toContain('It had no effect, so it is safe to run by hand.');
+  const service = startProcess(scope, process.execPath, [`${ROOT}examples/billing-receiver.mjs`], {
+    env: { PORT: port },
+  });
+  await cronce.recorded('invoices', 'succeeded');
+  expect(await type(history)).toContain(failed.id);
+  await type(`${catchUp} --yes`);
+  await eventually(() => service.lines.includes(`billed ${failed.id}`));
+  expect(await type(history)).toBe('');
+  for (const line of rest) expect(await type(line)).not.toBe('');
 });
 
 test('the example of each kind of action works', async ({ scope }) => {

@@ -22,7 +22,7 @@ import { instantsAfter, timingOf } from '../../timing/timing.ts';
 import { alreadyRanOn } from '../already-ran.ts';
 import type { Moment } from '../decide.ts';
 
-// An edit neither repeats nor drops a period. docs/schedules.md has the rule, under "Changes".
+// An edit neither repeats nor drops a period. docs/schedules.md has the rule, under "Changing a schedule".
 
 const PERIOD_LENGTHS: Record<Period, number> = { day: 3 * DAY, week: 9 * DAY, month: LONGEST_PERIOD };
 const RECENT = { usually: 8, most: 1000, schedules: 1000 };
