@@ -28,8 +28,10 @@ export class ErrorLog {
   };
 }
 
-/** Runs `work` at an interval, sooner when woken, and never twice at once. If it returns true it runs again at once,
- * and if it returns a number, within that many milliseconds. */
+/**
+ * Runs `work` at an interval, sooner when woken, and never twice at once. If `work` returns true, it runs again at
+ * once. If it returns a number, it runs again within that many milliseconds.
+ */
 export class Loop {
   readonly #done: Promise<void>;
   #stopped = false;

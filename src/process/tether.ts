@@ -1,12 +1,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Readable, Writable } from 'node:stream';
 
-// Before it becomes the program, the shell leaves a watcher in the new process group. The watcher reads a
-// pipe from us, so even our kill -9 reaches it as end-of-file, and it kills the group. It is forked
-// twice so that it is no child for the program to wait on.
+// The shell starts a watcher in the new process group, and then execs the program. The watcher reads a pipe from this
+// process. If this process dies, even by kill -9, the watcher sees end-of-file and kills the group. The watcher is
+// forked twice, so that it is not a child that the program could wait on.
 const WATCH = `( (trap '' TERM INT HUP; read -r _ <&3 || kill -s KILL 0) & ) </dev/null >/dev/null 2>&1; exec 3<&-`;
 
-// Node's pipes are sockets, on which opening /dev/stderr fails and bash reads ~/.bashrc. Relays make real ones.
+// Node's pipes are sockets. With a socket, opening /dev/stderr fails and bash reads ~/.bashrc. A relay is a real pipe.
 const RELAY = `(trap '' TERM INT HUP; command -p cat <&0 &)`;
 
 export interface TetherOptions {
@@ -31,7 +31,7 @@ export class Tethered {
       detached: true,
       stdio: [stdin === undefined ? 'ignore' : 'pipe', 'pipe', 'ignore', 'pipe'],
     });
-    // A program may exit without reading. When spawning fails for want of files there are no pipes.
+    // A program may exit without reading its input. There are no pipes if spawning ran out of file descriptors.
     for (const pipe of this.child.stdio ?? []) pipe?.on('error', () => {});
     this.child.stdin?.end(stdin);
   }

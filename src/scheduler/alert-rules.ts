@@ -34,16 +34,16 @@ export const channelFields = {
   mail: z.union([mailAddress, z.array(mailAddress).min(1).max(50)]).optional(),
 };
 
-/** A schedule's own say in who is told, and when. */
+/** A schedule's own settings for who is alerted, and when. */
 export const alertRulesSchema = z.strictObject({
   ...channelFields,
   defaults: z.boolean().optional().describe('False leaves out the channels that are set for all schedules'),
   repeat: repeatField.optional().describe('How often to remind of what is unresolved, or false for never'),
-  output: z.boolean().optional().describe('Also tells of any output, as cron does'),
+  output: z.boolean().optional().describe('Also sends a notice of any output, as cron does'),
   after: z
     .int()
     .min(1)
     .max(10_000)
     .optional()
-    .describe('Turns unhealthy after this many in a row of any failure, and no sooner'),
+    .describe('The schedule turns unhealthy only after this many failures in a row, of any kind'),
 });

@@ -7,7 +7,7 @@ import { type Timing, timingKey, timingOf } from '../timing/timing.ts';
 
 // What a schedule has done ahead of its cursor: under an earlier timing, or under a clock that was ahead.
 
-/** The date on which an earlier timing did the work of the period that an instant is in, if it did. */
+/** If an earlier timing already did the work of an instant's period or duty, the date on which it did. */
 export function alreadyRanOn(row: ScheduleRow, instant: number): string | undefined {
   return dutyDoneOn(row, instant) ?? periodRanOn(row, instant);
 }

@@ -11,7 +11,7 @@ export interface SchedulerEvents {
   finished: [Occurrence];
 }
 
-/** The way out for outcomes: one log line, one event and one span each. */
+/** Announces each outcome with one log line, one event and one span. */
 export class Announcer extends EventEmitter<SchedulerEvents> {
   readonly #log: Logger;
   readonly #tracing: Tracing | undefined;

@@ -31,7 +31,7 @@ export interface Decision extends Window {
   jitter: number;
 }
 
-/** Whether a pause takes in an occurrence: it fell due before the pause ended, and had not closed when it began. */
+/** Whether a pause covers an occurrence: the occurrence's window overlaps the time of the pause. */
 function covers({ since, until = Infinity }: Pause, { dueAt, closesAt }: Window): boolean {
   return dueAt < until && closesAt > since;
 }
@@ -64,7 +64,7 @@ export function decide(row: ScheduleRow, cursor: Cursor, { now, resetThrough, wh
   if (closesAt > now)
     return { dueAt, closesAt, jitter, move: { from: cursor.at, through: cursor.at, count: 1, next } };
 
-  // Everything before the latest due instant is missed, and that one too if its own window has closed.
+  // Every instant before the latest due instant is missed. The latest is missed too if its own window has closed.
   const closedBy = Math.min(now, ...pauses.map(({ since }) => since).filter((since) => since >= closesAt));
   const latest = stretchOf(timing, cursor, closedBy - jitter).through;
   return moveOver(

@@ -40,11 +40,13 @@ export const scheduleFields = z.strictObject({
   description: shortText.optional(),
   tags: z.array(tag).max(LIMITS.tags).default(FIELD_DEFAULTS.tags),
   ...timingFields.shape,
-  jitter: duration(1, YEAR).optional().describe('Puts starts off by an amount below this, fixed by the name'),
-  timeout: timeoutField.optional().describe("The whole action's limit"),
+  jitter: duration(1, YEAR)
+    .optional()
+    .describe('Delays each start by less than this. The delay is fixed by the name'),
+  timeout: timeoutField.optional().describe('The time limit for the whole action'),
   startWithin: duration(SECOND, YEAR)
     .optional()
-    .describe('How late a start may be: 5m, or 1h for one that may wait'),
+    .describe('How late a start may be: by default 5m, or 1h for a schedule that may wait'),
   overlap: word(OVERLAPS)
     .default(FIELD_DEFAULTS.overlap)
     .describe('What to do while the last occurrence still runs'),
@@ -93,7 +95,7 @@ export async function checkSchedules(list: unknown[]): Promise<Schedule[]> {
   return schedules;
 }
 
-/** Among these schedules alone. One that runs through stored schedules is found when they are written. */
+/** Checks only these schedules. A cycle that runs through stored schedules is found when the schedules are written. */
 function refuseCycle(schedules: Schedule[], context: z.RefinementCtx): void {
   const after = new Map(
     schedules.filter((each) => each.after).map((each) => [each.name, listOf(each.after)]),

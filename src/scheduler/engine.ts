@@ -69,7 +69,7 @@ export class Engine {
   static async open(options: EngineOptions): Promise<Engine> {
     const { redis, dataDir, prefix, replicas, log } = options;
     if (redis === undefined && dataDir === undefined)
-      throw new Refusal('invalid', 'give the URL of a Redis, or a dataDir for a private one');
+      throw new Refusal('invalid', 'give the URL of a Redis, or a dataDir for a private Redis');
     let progress: string | undefined;
     const report = (news: string): void => {
       if (news === progress) return;

@@ -80,7 +80,10 @@ export class Instance {
     return !this.#leaseKeeper.draining && this.obstacle === undefined;
   }
 
-  /** A lease is renewed even in a full Redis, so only planning shows that. */
+  /**
+   * What keeps this instance from firing. Leases renew even in a full Redis, so only a failed plan shows that it is
+   * full.
+   */
   get obstacle(): string | undefined {
     return this.#leaseKeeper.obstacle ?? this.#planners.map(({ failure }) => failure).find(Boolean);
   }
@@ -99,7 +102,8 @@ export class Instance {
       ...startSweeping(context, pipeline, () => this.plan()),
       startQueueCheck(context, pipeline),
       new Loop(context.lease / 3, context.errors, () => firstCheck.then(() => this.#zoneData.check())),
-      // Whoever changed a calendar or staged a change finishes that, unless that process has died.
+      // The process that changes a calendar or stages a change normally finishes the work. These loops take over if it
+      // dies.
       new Loop(context.lease / 3, context.errors, () =>
         followCalendars(context.store, context.lease, () => !this.#leaseKeeper.draining),
       ),

@@ -7,7 +7,7 @@ import type { Schedule } from './definition.ts';
 
 type Profiles = { pools: string[]; handlers: string[] }[];
 
-/** What is known of the running instances. A status is one. */
+/** What is known of the running instances. A `Status` fits this type. */
 export interface Surroundings {
   instances?: Profiles;
   alerts?: { smtp: boolean };

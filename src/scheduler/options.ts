@@ -6,7 +6,7 @@ import { openFileLimit } from '../process/open-files.ts';
 
 export const drainField = duration(0, DAY);
 
-/** An action holds a socket, or two pipes. Past the limit on open files it would fail, where it could have waited. */
+/** The default stays under the limit on open files, where actions would fail. Each holds a socket, or two pipes. */
 function usualConcurrency(): number {
   return Math.max(Math.min(10_000, Math.floor((openFileLimit() - 200) / 2)), 10);
 }

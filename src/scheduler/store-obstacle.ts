@@ -22,6 +22,6 @@ export function storeObstacle(condition: StoreCondition): string | undefined {
   if (isAhead(condition))
     return `the store is ahead of Redis's clock: it was written at ${toIso(writtenAt)}, and schedules do not fire until then. Correct the clock if it is wrong now, or else run "cronce rewind"`;
   if (inRollCall)
-    return 'Redis restarted or failed over, and nothing starts until every instance has confirmed that it forgot nothing';
+    return 'Redis restarted or failed over, and nothing starts until every instance confirms that no write was lost';
   return undefined;
 }

@@ -74,7 +74,7 @@ export function completeTiming<Fields extends TimingFields>(
       toIso(parseInstant(text, fields.timezone, key === 'endAt' ? 'end' : 'start')),
     );
   }
-  // So that one schedule can do without the calendar in a file's defaults.
+  // An empty list lets a schedule opt out of the calendar in a file's defaults.
   if (fields.calendar?.length === 0) Object.assign(timing, { calendar: undefined, roll: undefined });
 
   const { every, at, startAt, endAt, calendar, roll = 'skip', businessDay } = timing;
@@ -87,7 +87,7 @@ export function completeTiming<Fields extends TimingFields>(
   if (!calendar && needsCalendar) refuse(needsCalendar, 'needs a calendar, such as "calendar: weekdays"');
   if (businessDay !== undefined && roll !== 'skip')
     refuse('roll', 'cannot go with businessDay, which keeps only open days');
-  // A calendar of one's own is known only once the schedule is registered.
+  // A user-defined calendar can be checked only when the schedule is registered.
   const never =
     calendar &&
     context.issues.length === before &&

@@ -63,7 +63,9 @@ export class Tracing {
     span.end(new Date(finishedAt));
   }
 
-  /** Its receiver will report the outcome, perhaps to another instance, which then makes a span for that. */
+  /**
+   * Ends the span here. The receiver reports the outcome later, and the instance that gets the report makes a new span.
+   */
   handOver(occurrence: Occurrence): void {
     this.end({ ...occurrence, outcome: 'running' });
   }

@@ -43,8 +43,8 @@ export class Store {
   /** Claims have their own connection, because WAIT blocks it. */
   readonly #claims: Connection;
   /**
-   * The second key never exists. A Cluster that is moving our slot then refuses every script whole, on both nodes. It
-   * would otherwise abort a script at the first key that has moved, or show a key that has yet to move as empty.
+   * The second key never exists. Declaring it makes a Cluster refuse every script outright, on both nodes, while it
+   * moves our slot. Otherwise a script could abort at the first key that has moved, or read an unmoved key as empty.
    */
   readonly #keys: string[];
   readonly #onAudit: StoreOptions['onAudit'];
@@ -146,7 +146,7 @@ export class Store {
     try {
       reply = (await send(args)) as typeof reply;
     } catch (error) {
-      // READONLY makes ioredis connect again, and what fails meanwhile has that same cause.
+      // READONLY makes ioredis reconnect. Commands that fail meanwhile are reported with that same cause.
       const now = this.clock.monotonic();
       if (messageOf(error).startsWith('READONLY')) this.#readOnly = { error, at: now };
       const cause = this.#readOnly && now - this.#readOnly.at < SECOND ? this.#readOnly.error : error;

@@ -7,13 +7,13 @@ export interface Mark {
   writtenAt: number;
 }
 
-/** What this process has seen of the store, by which a script can tell that the store has forgotten something. */
+/** What this process has seen of the store. Scripts compare it with the store to detect forgotten writes. */
 export class Witness {
-  /** The latest mark of the epoch that this process goes by. Until it holds a lease, it goes by none. */
+  /** The latest mark of this process's epoch. The process has no epoch until it holds a lease. */
   seen: Mark = { epoch: '', serial: 0, writtenAt: 0 };
-  /** Is told of each later mark, before anybody can act on the reply that brought it. */
+  /** Is called with each later mark, before anything can act on the reply that brought it. */
   onLater: ((mark: Mark) => void) | undefined;
-  /** Another epoch has been seen. From then on no grant is acted on, so that a testimony stays true. */
+  /** Another epoch has been seen. No grant is acted on while this is set, so that the testimony stays true. */
   #outdated = false;
   #renewedAt = 0;
 

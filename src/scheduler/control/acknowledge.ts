@@ -77,7 +77,7 @@ export async function acknowledgeAll(
     { ...filter, unresolved: true, since, until: span.through },
     PORTION,
   )) {
-    // It was still running when the person looked.
+    // Leave out an occurrence that was still running at the time of the dry run.
     const known = (await operableAmong(store, caller, page)).filter(
       (record) => !seenText || record.count !== 1 || Date.parse(record.finishedAt!) <= seen,
     );

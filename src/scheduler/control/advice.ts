@@ -24,7 +24,7 @@ export interface Original {
   record?: Occurrence;
   resolution?: Resolution;
   reruns: Rerun[];
-  /** If its schedule has been retimed: the other records that may be for the same period. */
+  /** If the schedule has been retimed: its other records, which may be for the same period. */
   others: Occurrence[];
 }
 
@@ -42,7 +42,10 @@ export function latestAttempt({ id, reruns }: Original): string {
   return reruns.at(-1)?.id ?? id;
 }
 
-/** Nothing only if every attempt so far provably had no effect: at all, or in the steps from `fromStep` on. */
+/**
+ * Why a rerun could repeat work. Returns nothing only if every attempt so far provably had no effect. With `fromStep`,
+ * only the steps from there on count.
+ */
 export function riskOfRepeating(
   schedule: CurrentSchedule,
   { id, scheduledFor, record, resolution, reruns, others }: Original,
@@ -73,20 +76,20 @@ function stepNames({ row }: CurrentSchedule): string[] {
   return action.type === 'steps' ? action.steps.map((step) => step.name) : [];
 }
 
-/** The step after the last that any attempt has done. Nothing if that is the first, or if all are done. */
+/** The step after the last step that any attempt completed. Nothing if that is the first step, or if all are done. */
 function stepToResume(names: string[], { record, reruns }: Original): string | undefined {
   const attempts = [record, ...reruns.flatMap((rerun) => (rerun.record?.for ? rerun.record : []))];
   const steps = attempts.flatMap((attempt) => attempt?.steps ?? []);
   const done = steps.filter(({ outcome }) => outcome === 'succeeded').map(({ name }) => names.indexOf(name));
   const begunAt = attempts.map((attempt) => names.indexOf(attempt?.fromStep ?? ''));
   let next = Math.max(0, ...done.map((index) => index + 1), ...begunAt);
-  // A step that was done has been renamed or removed. A new name before the first known step is probably that one.
+  // A completed step has been renamed or removed. A new name before the first known step is probably the renamed step.
   if (done.includes(-1))
     next = Math.max(
       next,
       names.findIndex((name, index) => index >= next && steps.some((step) => step.name === name)),
     );
-  // The steps may have been put in another order since. One that is still to do is never passed over.
+  // The steps may have been reordered since. Never skip a step that is still to do.
   const isToDo = (name: string, index: number): boolean =>
     index >= Math.max(...begunAt) && !done.includes(index) && steps.some((step) => step.name === name);
   if (names.some(isToDo)) next = Math.min(next, names.findIndex(isToDo));
@@ -112,7 +115,7 @@ function riskOf(attempt: Occurrence, steps: Steps | undefined): string | undefin
   if ((failure?.code === 'already_ran' && outcome === 'skipped') || result?.movedTo) return failure!.reason;
   // A lost attempt may have gone on past the last step that was stored.
   if (!steps || !taken || outcome === 'lost') return effectOf(id, attempt);
-  // A step that is gone may live on under one of the names that this attempt did not have.
+  // A step that is no longer in the action may have been renamed to a step that is now to run.
   const hasNewName = steps.toRun.some((name) => !taken.some((step) => step.name === name));
   return taken
     .filter(({ name }) => steps.toRun.includes(name) || (hasNewName && !steps.all.includes(name)))

@@ -42,7 +42,7 @@ export interface ApplyResult {
   updated: string[];
   unchanged: string[];
   deleted: string[];
-  /** With `asOf`: those that were left as they are, because they have changed since. */
+  /** With `asOf`: the schedules that were left alone, because they have changed since then. */
   newer?: string[];
   /** What differs in each updated schedule. */
   differences: Record<string, FieldChange[]>;
@@ -100,7 +100,7 @@ export async function applySchedules(store: Store, application: Application): Pr
       await mapInSlices(schedules, (given, index) => {
         const [entry, schedule] = [entries[index]!, book.pin(given, `schedules[${index}].calendar`)];
         const changes = isLive(entry) ? differences(entry.row.definition, schedule) : undefined;
-        // A source that prunes takes its list for its own, while the owner could still prune what is on it.
+        // With prune, even an unchanged schedule of another source is refused, since its owner could still prune it.
         if (isLive(entry) && entry.row.source !== source && (prune || changes!.length > 0)) {
           const message = `"${schedule.name}" belongs to the source "${entry.row.source}", not "${source}"; apply it with that source, or delete it first`;
           foreign.push({ field: `schedules[${index}].name`, message });
@@ -122,7 +122,7 @@ export async function applySchedules(store: Store, application: Application): Pr
           return;
         if (isNewer(entry, source, asOf)) return void result.newer!.push(entry.name);
         result.deleted.push(entry.name);
-        // An old copy of a file may prune what the next apply brings back.
+        // Keep the pauses, since an old copy of a file may prune a schedule that the next apply brings back.
         draft.remove(entry, entry.row.pauses);
       });
       return {

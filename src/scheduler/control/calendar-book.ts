@@ -10,9 +10,9 @@ import type { Store } from '../../store/store.ts';
 import { calendarOf, noSuchCalendar, versionCalendars } from '../../timing/calendars/calendar.ts';
 import { pinCalendars, withVersions } from '../../timing/calendars/pin.ts';
 
-/** The calendars of one's own as one change sees them: what is stored, with what that change does to it. */
+/** The user-defined calendars as one change sees them: the stored calendars, with the change's own edits applied. */
 export class CalendarBook {
-  /** Absent if the change has nothing to do with calendars. It is written only if no calendar has been since. */
+  /** The change is written only if no calendar was written since this stamp. Absent if it involves no calendar. */
   readonly stamp: string | undefined;
   readonly stored: Map<string, CalendarView>;
   readonly changes: CalendarChange[] = [];
@@ -24,19 +24,19 @@ export class CalendarBook {
     this.#versions = new Map([...views].map(([name, { version }]) => [name, version]));
   }
 
-  /** With all the calendars, so that it can change them. */
+  /** A book of all the calendars, which is needed to change any of them. */
   static async ofAll(store: Store): Promise<CalendarBook> {
     return new CalendarBook(await readCalendars(store));
   }
 
-  /** With those that some timings name, which is usually none. */
+  /** A book of only the calendars that some timings name, which is usually none. */
   static async for(store: Store, timings: Pick<TimingFields, 'calendar'>[]): Promise<CalendarBook> {
     const names = [...new Set(timings.flatMap(({ calendar }) => listOf(calendar)))].filter(
       (name) => !isBuiltIn(name),
     );
     if (names.length === 0) return new CalendarBook({ views: new Map() });
     const found = await readCalendars(store, names);
-    // The others are for suggesting a name.
+    // If a name is unknown, load all the calendars so that the error can suggest one.
     return found.views.size < names.length ? CalendarBook.ofAll(store) : new CalendarBook(found);
   }
 
@@ -45,12 +45,12 @@ export class CalendarBook {
     return pinCalendars(fields, this.#versions, field);
   }
 
-  /** The same for a stored timing, which is not checked again. */
+  /** Like `pin`, but for a stored timing, which is not checked again. */
   withVersions<Fields extends TimingFields>(fields: Fields): Fields {
     return withVersions(fields, this.#versions, 'calendar');
   }
 
-  /** Is called once. A calendar that includes a changed one changes with it. */
+  /** Defines and deletes calendars. Call it only once. A calendar that includes a changed calendar changes too. */
   rewrite(
     {
       defined,

@@ -17,12 +17,12 @@ import { pageQuery, statedSource } from './requests.ts';
 import type { Draft } from './draft.ts';
 import { revise } from './revise.ts';
 
-/** A put also tells of each schedule whose next occurrence it changes. */
+/** The reply to a put. `timings` has each schedule whose next occurrence the put changes. */
 export type CalendarPut = CalendarView & { timings: Record<string, TimingChange> };
 
 export type AppliedCalendars = Applied & { differences: Record<string, FieldChange[]> };
 
-/** What can be done with calendars of one's own. */
+/** What can be done with user-defined calendars. */
 export class Calendars {
   readonly #store: Store;
 
@@ -41,7 +41,7 @@ export class Calendars {
     return (await CalendarBook.for(this.#store, [{ calendar }])).require(name);
   }
 
-  /** It also takes back what `get` gave. */
+  /** Also accepts a calendar as `get` returned it. */
   async put(
     name: string,
     input: object,
@@ -116,7 +116,7 @@ export function applyCalendars(
   return result;
 }
 
-/** Of each list, `before` has only what was taken out, and `after` what was put in. */
+/** For each list, `before` has only the items that were removed, and `after` only the items that were added. */
 function changesIn(before: CalendarDefinition, after: CalendarDefinition): FieldChange[] {
   const itemsOf = (calendar: CalendarDefinition, field: keyof CalendarDefinition): Set<string> =>
     new Set(

@@ -31,7 +31,7 @@ export interface ReportReply {
   cancel: boolean;
 }
 
-/** Takes a receiver's report. `readInput` is called only for one that has the right token. */
+/** Takes a receiver's report. `readInput` is called only if the report has the right token. */
 export async function takeReport(
   store: Store,
   announcer: Announcer,
@@ -54,7 +54,7 @@ export async function takeReport(
   capture.write(Buffer.from(report.output ?? ''));
   const output = capture.text(hidden) || undefined;
 
-  // Cut and not refused, since a refusal would lose the ending.
+  // A long reason is cut short, since refusing the report would lose the ending.
   const reason = mask(report.reason ?? '', hidden).slice(0, LIMITS.shortText);
   const ending = endingOf(report, reason, callback.cancelledBy);
   const tellOutput = (output !== undefined && definition?.alerts?.output) || undefined;

@@ -63,7 +63,7 @@ export class Plan {
     return plan;
   }
 
-  /** Oldest first. A tag takes in the schedules that have it now, and the records that had it then. */
+  /** Oldest first. A tag matches the schedules that have it now, and also the records that had it when written. */
   async #records(): Promise<Occurrence[]> {
     const { schedule, tag, from: since, through: until, paused } = this.#wanted;
     const tagged = tag === undefined ? undefined : new Set(await namesWithTerm(this.#store, `tag:${tag}`));

@@ -75,7 +75,7 @@ export class CatchUps {
   /** Runs that have started are left to finish. */
   async stop(id: string, caller: Caller): Promise<CatchUp> {
     const catchUp = await this.get(id);
-    // One that is not for a single schedule may span sources.
+    // A catch-up that is not for a single schedule may span sources.
     if (catchUp.schedule === undefined && catchUp.by !== caller.name && !mayOperate(caller, undefined))
       throw new Refusal(
         'forbidden',

@@ -69,7 +69,7 @@ export class Control {
     return preview(this.store, input);
   }
 
-  /** `version` is any number that changes when the answer is sure to have, such as how many schedules there are. */
+  /** Cached for a few seconds. A new `version`, such as a new count of schedules, forces a fresh forecast. */
   forecast(version: number): Promise<Forecast> {
     const known = this.#forecasts.get(version) ?? forecast(this.store);
     this.#forecasts.set(version, known, { noUpdateTTL: true });

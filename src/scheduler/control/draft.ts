@@ -17,13 +17,13 @@ import { differences } from './difference.ts';
 export class Draft {
   readonly puts: Put[] = [];
   readonly limits: LimitChange[] = [];
-  /** For the audit, beside those of the puts. */
+  /** Audit entries in addition to the puts' own. */
   readonly entries: EncodedEntry[] = [];
   readonly now: number;
   readonly caller: Caller;
   /** The caller's name. */
   readonly by: string;
-  /** Whoever drafts a schedule with a calendar of one's own, or changes a calendar, sets this. */
+  /** Must be set to draft a schedule with a user-defined calendar, or to change a calendar. */
   calendars: CalendarBook | undefined;
 
   constructor(now: number, caller: Caller) {

@@ -12,12 +12,14 @@ import { CalendarBook } from './calendar-book.ts';
 import type { Draft } from './draft.ts';
 import { revise } from './revise.ts';
 
-// Editing a calendar is an edit of its schedules. There may be 50,000, so they follow a portion at a time, each by the
-// old version until its turn. The store lists the calendars for which that is unfinished, in case this process dies.
+// Editing a calendar also edits its schedules. There may be 50,000, so they are updated a portion at a time, and each
+// follows the old version until then. The store lists the calendars with unfinished updates, in case this process dies.
 
 const PORTION = 200;
 
-/** What a change of calendars would do to the schedules that are not `listed`. Refuses one that would end a schedule. */
+/**
+ * What a change of calendars would do to the schedules that are not `listed`. Refuses a change that ends a schedule.
+ */
 export async function foreseeCalendars(
   store: Store,
   { calendars, caller }: Draft,
@@ -48,7 +50,7 @@ export async function foreseeCalendars(
   return timings;
 }
 
-/** Brings schedules to the present versions of the calendars that were changed at least `age` ago. It is safe to repeat. */
+/** Updates schedules to the current versions of calendars that were changed at least `age` ago. Safe to repeat. */
 export async function followCalendars(store: Store, age = 0, isWanted = (): boolean => true): Promise<void> {
   for (let stale = await store.run(staleCalendarsScript, { age }); stale.length > 0;) {
     const { stamp, stored } = await CalendarBook.ofAll(store);

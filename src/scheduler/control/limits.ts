@@ -39,7 +39,7 @@ export class Limits {
     return found.view;
   }
 
-  /** It also takes back what `get` gave. */
+  /** Also accepts a limit as `get` returned it. */
   async put(name: string, input: object, caller: Caller): Promise<{ created: boolean; limit: LimitView }> {
     inField('name', () => check(nameField, name));
     const stated = statedSource(input);

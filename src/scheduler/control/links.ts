@@ -25,7 +25,10 @@ export interface Changes {
 const named = (row: ScheduleRow | undefined, field: Field): string[] =>
   row && !row.deletedAt ? listOf(row.definition[field]) : [];
 
-/** Refuses changes that name what is not there, delete what is named, or make a cycle. Returns what it relied on. */
+/**
+ * Refuses changes that name something missing, delete something in use, or make a cycle. Returns the facts that the
+ * check relied on, which the write checks again.
+ */
 export async function checkLinks(store: Store, changes: Changes, afterEdits: number): Promise<Links> {
   const { puts, limits, calendars } = changes;
   const changedCalendars = calendars?.changes ?? [];
@@ -123,7 +126,10 @@ async function checkDependencies(store: Store, edited: Put[], { puts, pathOf }: 
   ]);
 }
 
-/** Returns, by term, how many schedules name each thing that goes. These changes take all those names away. */
+/**
+ * Refuses to delete anything that a schedule would still name after these changes. Returns, by term, how many schedules
+ * name each deleted thing now.
+ */
 async function checkDeletions(
   store: Store,
   puts: Put[],

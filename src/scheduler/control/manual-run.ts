@@ -30,7 +30,8 @@ export async function requestRun(store: Store, name: string, options: RunOptions
   for (;;) {
     const schedule = await requireSchedule(store, name);
     const original = options.for === undefined ? undefined : await findOriginal(store, schedule, options.for);
-    // Looked for after the original, whose runs would otherwise include this very one unnoticed.
+    // Read this after the original. Otherwise a run with this same key could appear unnoticed among the original's
+    // reruns.
     const existing = key === undefined ? undefined : await recorded();
     if (existing && existing.for !== original?.id) {
       throw new Refusal('conflict', `this Idempotency-Key was already used for a different request: ${id}`);
@@ -68,7 +69,7 @@ export async function requestRun(store: Store, name: string, options: RunOptions
   }
 }
 
-/** Two people may confirm the same warning. The second must hear of the first one's run. */
+/** Two people may confirm the same warning. The second person must be told of the first person's run. */
 function requireForce(original: Original, risk: string, { force, seen }: RunOptions): void {
   if (!force)
     throw new Refusal(

@@ -13,8 +13,8 @@ import { alreadyRanOn } from '../already-ran.ts';
 import type { Moment } from '../decide.ts';
 import { verdictOnDropped } from './periods.ts';
 
-// A calendar can move work that no period tells apart: a one-off, one of several business days, or a day with several
-// times. When only the days have changed, each instant is known by its duty, and so is neither repeated nor dropped.
+// A calendar can move work that periods cannot identify: a one-off, one of several business days, or a day with several
+// times. If only the days have changed, each instant is identified by its duty, so no work is repeated or dropped.
 
 function onlyMovesDays(old: TimingFields, next: TimingFields): boolean {
   const isSame = (['cron', 'every', 'at', 'timezone'] as const).every((field) => old[field] === next[field]);
@@ -55,7 +55,7 @@ export function doneBy({ row, state }: StoredSchedule, next: TimingFields, now: 
   return { through: state.highest, duties };
 }
 
-/** The past instants of the new timing whose duties the old one had still to do, from its instant `oldNext` on. */
+/** The new timing's past instants whose duties the old timing had yet to do, from its instant `oldNext` on. */
 export function droppedDuties(old: ScheduleRow, row: ScheduleRow, oldNext: number, moment: Moment): Move[] {
   const [{ definition }, { now }] = [row, moment];
   if (!row.done || definition.at !== undefined) return [];

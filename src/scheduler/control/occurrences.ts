@@ -37,7 +37,7 @@ import {
   spanIn,
 } from './requests.ts';
 
-/** The manual runs that stood in for an occurrence, or for the one that it stood in for. */
+/** The manual runs that stood in for an occurrence. For a rerun, the other runs for the same original. */
 export interface Reruns extends Page<Occurrence> {
   /** Absent while the occurrence is unfinished, and after its schedule was deleted. */
   advice?: RerunAdvice;
@@ -47,7 +47,7 @@ export interface Reruns extends Page<Occurrence> {
 export class Occurrences {
   readonly #store: Store;
   readonly #announcer: Announcer;
-  /** Only ever nudged, so that work for this very process need not wait for its next tick. */
+  /** Used only to wake the instance, so that work for this process need not wait for its next tick. */
   readonly #instance: Instance | undefined;
 
   constructor(store: Store, announcer: Announcer, instance: Instance | undefined) {

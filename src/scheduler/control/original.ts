@@ -14,8 +14,10 @@ import type { Original } from './advice.ts';
 import { othersAcrossEdit } from './periods.ts';
 import { ALL_TIME, Stretches } from './stretches.ts';
 
-/** `reference` is an id, an instant or a date. A run for a run stands in for the first one's original,
- * whose `knownInstant` it remembers even after that record is trimmed. */
+/**
+ * Finds the occurrence that a rerun stands in for. `reference` is an id, an instant or a date. If it names a rerun, the
+ * result is that rerun's own original. `knownInstant` then gives the original's instant, in case its record is trimmed.
+ */
 export async function findOriginal(
   store: Store,
   { row, state }: StoredSchedule,
@@ -58,7 +60,10 @@ export async function findOriginal(
   };
 }
 
-/** The ids that a run with no `for` may be meant for: the last unresolved occurrence, and the latest if it is not done. */
+/**
+ * The ids that a run with no `for` may be meant for: the last unresolved occurrence, and the latest occurrence unless
+ * it succeeded.
+ */
 export async function likelyOriginals(store: Store, schedule: StoredSchedule): Promise<string[]> {
   const { name } = schedule.row.definition;
   const [owed] = (await readHistory(store, { schedule: name, unresolved: true, limit: 1 })).items;
@@ -68,7 +73,7 @@ export async function likelyOriginals(store: Store, schedule: StoredSchedule): P
   ];
   const ids = [...new Set(instants)].flatMap((instant) => (instant ? scheduledId(name, instant) : []));
   const reruns = await readReruns(store, ids);
-  // One that needs force already, from whichever step, gains nothing from a longer list.
+  // Leave out an occurrence that already needs force from every step. Listing another run for it would add nothing.
   const isInDoubt = ({ record }: Rerun): boolean =>
     !record || (!record.for && isFinished(record.outcome) && mayHaveRun(record));
   return ids.filter((_, index) => !reruns[index]!.some(isInDoubt));
@@ -93,7 +98,7 @@ function idFor(definition: Definition, reference: string): string {
   return scheduledId(name, parseInstant(reference, timezone));
 }
 
-/** The timing's one instant on a date. If that has no record, an earlier timing's record for the date comes first. */
+/** The id of the only instant on a date. If it has no record, an earlier timing's record for that date is preferred. */
 async function idOnDate(store: Store, definition: Definition, date: string): Promise<string> {
   const { name, timezone } = definition;
   const since = inField('for', () => parseInstant(date, timezone));

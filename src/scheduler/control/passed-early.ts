@@ -8,7 +8,7 @@ import { REACH } from './retime.ts';
 
 const ALL_CHANGES = { limit: 1000 };
 
-/** A timing, and the time in which the schedule may have gone by it. */
+/** A timing, and the span in which the schedule may have followed it. */
 export interface InForce {
   timing: TimingFields;
   from: number;

@@ -42,7 +42,7 @@ export function addPause(draft: Draft, schedule: Entry & StoredSchedule, pause: 
   draft.add(schedule, { ...schedule.row, pauses }, 'paused', details);
 }
 
-/** With a `tag`, it lifts only what that tag put on. Returns whether there was anything to lift. */
+/** With a `tag`, lifts only the pauses that were made for that tag. Returns whether there was anything to lift. */
 export function liftPauses(
   draft: Draft,
   schedule: Entry & StoredSchedule,
@@ -68,7 +68,7 @@ export function liftPauses(
   return true;
 }
 
-/** One that has ended still matters until every instant that it covers has been recorded. */
+/** A pause that has ended still matters until every instant that it covers has been recorded. */
 function pausesThatMatter({ row, state }: StoredSchedule, now: number): Pause[] {
   return (row.pauses ?? []).filter(({ until = Infinity }) => until > Math.min(state.cursor?.at ?? now, now));
 }

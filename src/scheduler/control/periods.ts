@@ -39,7 +39,7 @@ export async function recentRecords(
     const names = periodic.slice(first, first + RECENT.schedules).map(({ row }) => row.definition.name);
     for (const [index, records] of (await latestRecords(store, names, RECENT.usually)).entries()) {
       const name = names[index]!;
-      // Manual runs, or records from a clock that was ahead, may have pushed the present's out.
+      // Manual runs, or records from a clock that was ahead, may have crowded out the current period's records.
       const { highest } = periodic[first + index]!.state;
       const crowded =
         records.filter(({ occurrence, at }) => occurrence.trigger === 'manual' || at > highest).length >
@@ -75,8 +75,8 @@ export function retimedFrom(
 }
 
 /**
- * The instants of the new timing that are already past, in a period that the old timing had yet to fire in.
- * `oldNext` is the old timing's first instant that the edit does away with.
+ * The new timing's past instants that lie in a period in which the old timing had yet to fire. `oldNext` is the first
+ * instant of the old timing that the edit removes.
  */
 export function droppedPeriods(
   old: ScheduleRow,
@@ -120,7 +120,7 @@ export function verdictOnDropped(row: ScheduleRow, instant: number, { now, reset
   return pause ? paused(pause) : missedByEdit();
 }
 
-/** A row's earlier periods, once its own timing is one of them. */
+/** A row's earlier periods with its current timing added, for when that timing is replaced. */
 export function earlierPeriodsOf(row: ScheduleRow): EarlierPeriod[] {
   const [earlier, own] = [row.earlierPeriods ?? [], ownPeriod(row)];
   const isSame =
@@ -189,7 +189,10 @@ function riskOfMovedOneOff(row: ScheduleRow, instant: number): string | undefine
   return isMoved ? `this one-off has since been moved to ${toIso(at)}` : undefined;
 }
 
-/** A manual run does a period's work only if it stands in for an occurrence. What is acknowledged may have been done by hand. */
+/**
+ * A manual run does a period's work only if it stands in for an occurrence. An acknowledged occurrence counts too,
+ * because its work may have been done by hand.
+ */
 function didWork(occurrence: Occurrence): boolean {
   if (occurrence.resolution?.type === 'acknowledged') return true;
   return (occurrence.trigger === 'schedule' || occurrence.for !== undefined) && mayHaveRun(occurrence);

@@ -52,7 +52,7 @@ export async function requirePermitted(store: Store, draft: Draft, pathOf: Chang
   await requireUsable(store, draft, links, [...permissions.sources, ...permissions.shared]);
 }
 
-/** For what is done to an occurrence. A deleted schedule's history still belongs to its source. */
+/** Refuses a caller who may not act on a schedule's occurrences. A deleted schedule still belongs to its source. */
 export async function requireOperable(
   store: Store,
   caller: Caller,
@@ -63,7 +63,7 @@ export async function requireOperable(
   if (state && !mayOperate(caller, row?.source)) throw notYours(caller, `"${schedule}"`, row?.source);
 }
 
-/** Those of some records whose schedules the caller may operate. A viewer's dry run takes in all. */
+/** Keeps the items whose schedules the caller may operate. A viewer's dry run keeps all of them. */
 export async function operableAmong<Item extends { schedule: string }>(
   store: Store,
   caller: Caller,
@@ -79,7 +79,7 @@ function refuse(errors: FieldError[]): void {
   if (errors.length > 0) throw refuseFields(errors, 'forbidden');
 }
 
-/** A deleted name counts too: whoever takes it gets its history, its pauses and what it owes. */
+/** A deleted name has an owner too, since whoever reuses it gets its history, pauses and unresolved occurrences. */
 function requireOwners({ caller, puts, calendars }: Draft): void {
   for (const { before, change } of puts) {
     const may = change.type === 'paused' || change.type === 'resumed' ? mayOperate : mayEdit;
@@ -98,7 +98,9 @@ function requireOwners({ caller, puts, calendars }: Draft): void {
   }
 }
 
-/** What a definition uses beyond the permissions. The whole of it counts, since any edit could redirect a secret. */
+/**
+ * What a definition uses beyond the permissions. Unchanged fields count too, since any edit could redirect a secret.
+ */
 function overreachOf(schedule: Schedule, { pools, secrets, handlers, commands }: Permissions): FieldError[] {
   const only = (names: string[]): string => (names.length > 0 ? `, only ${names.join(', ')}` : '');
   const pool = isListed(schedule.pool, pools)
@@ -139,7 +141,10 @@ function newIncludesOf({ calendars }: Draft): Link[] {
   );
 }
 
-/** Naming another team's thing binds that team: it takes places in a limit, and what is named cannot be deleted. */
+/**
+ * Refuses links to another team's things, unless they are shared. Such a link affects that team: it takes places in
+ * their limit, and stops them from deleting what it names.
+ */
 async function requireUsable(store: Store, draft: Draft, links: Link[], sources: string[]): Promise<void> {
   if (links.length === 0) return;
   const named = (field: Link['field']): string[] => [

@@ -7,9 +7,9 @@ import { dutyOf } from '../../timing/calendars/duties.ts';
 import { periodDate, periodStart } from '../../timing/period.ts';
 
 /**
- * An edit cancels an occurrence that is due but has not started. If the new timing has an instant for the same work, the
- * record points to that instant and is not left unresolved. Otherwise a catch-up would do the work a second time.
- * `instants` are those of the new timing that will fire next, or that the edit records as missed.
+ * An edit cancels an occurrence that is due but has not started. If the new timing has an instant for the same work,
+ * the record points to that instant and is not left unresolved. Otherwise a catch-up would do the work twice.
+ * `instants` are the new timing's instants that will fire next, or that the edit records as missed.
  */
 export function withReplacement(
   overdue: Overdue,

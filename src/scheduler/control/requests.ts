@@ -56,7 +56,7 @@ export const sourceOption = z.object({
   source: sourceField.optional().describe('The source that owns it, if it is new'),
 });
 
-/** The source that a put states. One that came along with what `get` gave is no statement. */
+/** The source that a put asks for. The source in a body that came from `get` does not count. */
 export function statedSource(input: object): string | undefined {
   return 'updatedAt' in input ? undefined : check(sourceOption, input).source;
 }
@@ -130,7 +130,9 @@ export const applyRequest = z
     schedules: uncheckedList,
     limits: limitsSchema.optional(),
     calendars: calendarsSchema.optional(),
-    source: sourceField.optional().describe('Owns what it creates; it can overwrite and prune only that'),
+    source: sourceField
+      .optional()
+      .describe('The owner of what this creates. Only what it owns can be overwritten or pruned'),
     prune: z.boolean().default(false).describe("Deletes the source's schedules that are not in the list"),
     asOf: instantField.optional().describe('When the list was read. What has changed since is left as it is'),
     dryRun: z.boolean().default(false),
@@ -145,7 +147,7 @@ export const pauseRequest = z.strictObject({
   until: orDate(shortText).optional().describe('An instant, or a duration from its start such as 2h'),
   timezone: timezoneField
     .optional()
-    .describe("Of instants with no offset. The default is the schedule's, or UTC for a tag"),
+    .describe("The zone for instants with no offset. The default is the schedule's, or UTC for a tag"),
   note: shortText.optional(),
 });
 
@@ -161,7 +163,7 @@ export const runRequest = z.strictObject({
   force: z.boolean().default(false).describe('Runs it although the original may have taken effect'),
   seen: shortText
     .optional()
-    .describe('The latest attempt that you know of. Force then goes past no later one'),
+    .describe('The latest attempt that you know of. If there is a later attempt, force is refused'),
   newKey: z.boolean().default(false).describe("Does not reuse the original's Idempotency-Key"),
   note: shortText.optional().describe('Why, for the audit'),
 });
@@ -172,7 +174,7 @@ export const noteRequest = z.strictObject({
   note: shortText.min(1),
   seen: shortText
     .nullish()
-    .describe('The time of the note that you read, or null for none. Any other is not replaced'),
+    .describe('The time of the note that you read, or null for none. A different note is not replaced'),
 });
 
 export type PageInput = z.input<typeof pageQuery>;

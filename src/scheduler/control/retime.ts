@@ -22,8 +22,8 @@ export const REACH = 10 * SECOND;
 export type EditMoment = Moment & Omit<Snapshot, 'entries'>;
 
 /**
- * Moves a schedule to the timing in `next`, or to none if that is deleted. Nothing that was due goes unrecorded, and no
- * period is repeated or dropped. `recent` has its latest records, if it has a period.
+ * Moves a schedule to the timing in `next`, or to no timing if `next` is deleted. Everything that was due gets a
+ * record, and no period is repeated or dropped. `recent` has the schedule's latest records, if it has a period.
  */
 export function retime(
   before: Entry,
@@ -38,7 +38,7 @@ export function retime(
     old && retimedFrom(old, next.definition, { recent, now, overdue: overdue.map(({ move }) => move) });
   const done = old && doneBy(old, next.definition, now);
   const row = { ...next, retimed, done, earlierPeriods: before.row && earlierPeriodsOf(before.row) };
-  // What was read of its history must still be all of it.
+  // The write is refused if the schedule has had another record or run since its history was read.
   const seen = (retimed ?? done) && { highest: before.state!.highest, runs: before.state!.runs };
   if (row.deletedAt) return { row, retiming: { overdue, passed: [], candidates: [], seen } };
 
@@ -95,7 +95,7 @@ function overdueOf({ row, state }: Entry, next: ScheduleRow, moment: Moment): Ov
   return overdue;
 }
 
-/** The new timing's cursor at an instant, if it calls for that instant, and its next one is not due yet. */
+/** The new timing's cursor at an instant, if the timing calls for that instant and its next instant is not due yet. */
 function stillCalledFor(row: ScheduleRow, instant: number, now: number): Cursor | undefined {
   const timing = timingOfRow(row);
   const cursor = row.deletedAt ? undefined : timing({ at: instant - 1 });
@@ -116,7 +116,7 @@ function candidatesOf(
   row: ScheduleRow,
   { now, floor, resetThrough }: EditMoment,
 ): Cursor[] {
-  // A staged change is written some time after its date, and what a new schedule had due since then must get a record.
+  // A staged change is written some time after its date. A new schedule's instants in that gap must still get records.
   const since = state ? now : Math.min(Math.max(row.updatedAt, resetThrough), now);
   const candidates: Cursor[] = [];
   for (const cursor of instantsAfter(timingOfRow(row), { at: Math.max(since, state?.highest ?? floor) })) {
@@ -127,8 +127,9 @@ function candidatesOf(
 }
 
 /**
- * The instant that a definition names outright, if that is already past: a one-off's, or an interval's `startAt`. For
- * an interval it counts only while its window is open, as for a subscription that begins now. Later it is a mere anchor.
+ * The instant that a definition states, if it is already past: a one-off's `at`, or an interval's `startAt`. A
+ * `startAt` counts only while its window is open, as for a subscription that begins now. After that it only anchors the
+ * interval.
  */
 function pastNamedInstant(before: Entry, row: ScheduleRow, now: number): number | undefined {
   const { at, every, startAt, startWithin } = row.definition;
@@ -137,21 +138,21 @@ function pastNamedInstant(before: Entry, row: ScheduleRow, now: number): number 
   const first = timing({ at: -1 });
   if (!first || first.at > now) return undefined;
   if (at !== undefined) return alreadyRanOn(row, first.at) ? undefined : first.at;
-  // A program may set `startAt` to now at each boot. Only the rule of periods keeps that from firing each time.
+  // A program may set `startAt` to now at each boot. Without a period to stop it, the schedule would fire each time.
   if (isLive(before) && !row.retimed?.period) return undefined;
   const closesAt = Math.min(first.at + parseDuration(startWithin), timing(first)?.at ?? Infinity);
   const isOpen = now < closesAt + jitterOf(row.definition) && first.at > (before.state?.highest ?? 0);
   return isOpen ? first.at : undefined;
 }
 
-/** Such an instant fires if its window is open, and is recorded otherwise. */
+/** Fires the instant from `pastNamedInstant` if its window is open. Otherwise records it as not run. */
 function lateStart(before: Entry, row: ScheduleRow, moment: EditMoment): { cursor?: Cursor; move?: Move } {
   const [{ state }, { definition }] = [before, row];
   const { now, resetThrough, createdAt, floor } = moment;
   const { startWithin, retention } = definition;
   const instant = pastNamedInstant(before, row, now);
   if (instant === undefined) return {};
-  // What cronce has no record of may have happened.
+  // If cronce's records do not reach back to the instant, the occurrence may already have run.
   if (instant <= (state?.highest ?? floor)) {
     const expired = instant < now - parseDuration(retention?.age ?? DEFAULT_RETENTION.age);
     return { move: singleMove(instant, unrecorded(expired ? 'expired' : 'no_record')) };

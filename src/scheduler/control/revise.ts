@@ -19,7 +19,10 @@ export interface Revision<Result> {
   timings: Map<string, TimingChange>;
 }
 
-/** Loads some schedules, has `edit` draft changes to them, and writes all or none. If they moved meanwhile, it starts over. */
+/**
+ * Loads some schedules, has `edit` draft changes to them, and writes all the changes or none. Starts over if the
+ * schedules changed meanwhile.
+ */
 export async function revise<Result>(
   store: Store,
   {

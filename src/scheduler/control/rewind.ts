@@ -17,13 +17,13 @@ import { revise } from './revise.ts';
 const MOST_LISTED = 1000;
 
 export interface Rewind {
-  /** The latest time at which the store was written. Null if that is not ahead, and then nothing is done. */
+  /** The latest time at which the store was written. Null if that time is not in the future; then nothing is done. */
   aheadUntil: string | null;
   /** How many schedules are brought back to the present. */
   schedules: number;
   /** How many records there are of occurrences that ran, or may have, under instants that are still to come. */
   ranEarly: number;
-  /** The first thousand of those. None of them runs again. */
+  /** The first thousand of those records. None of their occurrences runs again. */
   items: Occurrence[];
 }
 
@@ -87,10 +87,10 @@ function rewindSchedule(
     // If Redis was also reset, the last instant of its `lost` record is the one that may have run.
     from = Math.max(from, mayHaveRun(occurrence) ? at : at + 1);
   }
-  // With no record, its highest instant is only the floor that it began with.
+  // A schedule with no future record passed nothing: its highest instant is only the floor that it began with.
   if (future.length > 0 && state.highest >= from) passedEarly.push(...passedIn(timings, from, state.highest));
 
-  // What a manual run stood in for is done, so that instant stays passed and keeps its record.
+  // A manual run may have done an instant's work. That instant stays passed and keeps its record.
   const keep: Kept[] = [];
   for (const at of doneByHand(future)) {
     const record = dropped.find((each) => Date.parse(each.occurrence.scheduledFor) <= at && at <= each.at);
@@ -110,7 +110,7 @@ function rewindSchedule(
     ),
     passedEarly: passedEarly.length > 0 ? passedEarly : undefined,
   };
-  // A stretch that began in the real past is recorded again, as far as it has really got.
+  // A stretch that began in the real past is recorded again, up to the real present.
   const highest = Math.min(
     state.highest,
     now,

@@ -104,7 +104,7 @@ export class Schedules {
     });
   }
 
-  /** It also takes back what `get` gave. */
+  /** Also accepts a schedule as `get` returned it. */
   async put(
     input: object,
     caller: Caller,
@@ -113,7 +113,7 @@ export class Schedules {
     if ('masked' in input)
       throw new Refusal(
         'invalid',
-        'this schedule was read with a token that sees only a part of it; read it again with one that may edit it',
+        'this schedule was read with a token that sees only a part of it; read it again with a token that may edit it',
       );
     const [given, stated] = [check(scheduleSchema, definitionIn(input)), statedSource(input)];
     const { result: created, timings } = await revise(
@@ -209,8 +209,10 @@ export class Schedules {
     );
   }
 
-  /** A portion at a time, so that firing goes on. It leaves out those that the caller may not operate, and returns
-   * the names for which `edit` was true. */
+  /**
+   * Edits the schedules with a term, a portion at a time so that firing goes on. Skips any schedule that the caller may
+   * not operate. Returns the names for which `edit` returned true.
+   */
   async #reviseAll(
     term: string,
     caller: Caller,

@@ -16,7 +16,8 @@ import { REACH } from './retime.ts';
 import { loadForEdit, retimeAll } from './retime-all.ts';
 
 // One script would hold Redis for seconds with 10,000 schedules. So a large change is first staged, out of sight, and
-// committed. Then it is written a portion at a time, by any instance if its own process dies. Other changes wait meanwhile.
+// committed. Then it is written a portion at a time. If its process dies, any instance finishes it. Other changes wait
+// meanwhile.
 
 const PORTION = 200;
 
@@ -56,12 +57,12 @@ export async function putStaged(
   }
 }
 
-/** Finishes a change that its own process has left, or drops it if it was not committed. */
+/** Finishes a staged change whose process has stalled or died, or drops the change if it was not committed. */
 export async function finishStaged(store: Store): Promise<void> {
   await finish(store);
 }
 
-/** What a staged change has yet to write would look like no part of the store. */
+/** Waits for any staged change to finish. Until then, a reader would miss the schedules that it has yet to write. */
 export async function untilNoneStaged(store: Store): Promise<void> {
   while ((await finish(store)) === 'busy') await sleep(50);
 }
@@ -75,7 +76,7 @@ async function finish(store: Store, own?: string): Promise<'none' | 'busy' | 'cl
   }
 }
 
-/** No other edit can come between, but a claim can. So each try works the cursors out afresh. */
+/** No other edit can come between the read and the write, but a claim can. So each try works the cursors out afresh. */
 async function writePortion(
   store: Store,
   { puts: staged, ...portion }: Portion,
@@ -88,7 +89,7 @@ async function writePortion(
     const puts = staged.map(({ row, change, entry, needsRetiming }, index): Put => {
       const before = snapshot.entries[index]!;
       const definition = change.type === 'created' || change.type === 'edited' ? row.definition : undefined;
-      // One that had no occurrence left may have expired since.
+      // A schedule with no occurrence left may have expired since the change was staged.
       return {
         before,
         row,

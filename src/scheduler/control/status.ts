@@ -39,7 +39,7 @@ export interface Status {
     lastResetAt: string | null;
     /** False if Redis did not answer. Then everything but `problems` is as it was last read. */
     reachable: boolean;
-    /** It was written under a clock that was ahead, and needs a rewind. */
+    /** The store was written under a clock that was ahead, and needs a rewind. */
     ahead: boolean;
   };
 }

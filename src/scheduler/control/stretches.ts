@@ -20,7 +20,7 @@ import { timingOfRow } from '../already-ran.ts';
 
 export const ALL_TIME: Span = { from: 0, through: Infinity };
 
-/** Opens one schedule's records into their occurrences. `row` is absent if the schedule has been removed. */
+/** Expands one schedule's records into their occurrences. `row` is absent if the schedule has been removed. */
 export class Stretches {
   readonly #store: Store;
   readonly #row: ScheduleRow | undefined;
@@ -30,7 +30,7 @@ export class Stretches {
     this.#row = row;
   }
 
-  /** The first `most` of a record's instants in a span. If its timing is not known any more, only its ends are. */
+  /** Up to `most` of a record's instants in a span. If its timing is no longer known, gives only its first and last. */
   async instants(record: Occurrence, span: Span, most: number): Promise<number[]> {
     const own = spanOf(record);
     const [from, through] = [Math.max(own.from, span.from), Math.min(own.through, span.through)];
@@ -43,7 +43,7 @@ export class Stretches {
     return instants;
   }
 
-  /** The same, each with what has become of it. */
+  /** Like `instants`, but each item also says whether and how it was resolved. */
   async items(record: Occurrence, span: Span, most: number): Promise<StretchItem[]> {
     const instants = await this.instants(record, span, most);
     const marks = await this.#marks(record, instants);
@@ -59,14 +59,14 @@ export class Stretches {
     });
   }
 
-  /** Those of some of a record's instants that nobody has dealt with. */
+  /** Keeps the instants of a record that nobody has dealt with. */
   async outstanding(record: Occurrence, instants: number[]): Promise<number[]> {
     const marks = await this.#marks(record, instants);
     return record.resolution ? [] : instants.filter((instant) => !marks.has(instant));
   }
 
   async lastOutstanding(record: Occurrence, span: Span): Promise<number | undefined> {
-    // That is nearly always its last instant, which saves going through them all.
+    // The answer is nearly always the record's last instant, so try that before going through them all.
     for (const from of [Math.max(span.from, spanOf(record).through), span.from]) {
       const instants = await this.instants(record, { ...span, from }, LIMITS.catchUp);
       const last = (await this.outstanding(record, instants)).at(-1);

@@ -15,7 +15,7 @@ export interface Lane {
   due: number;
   /** How many occurrences for this target are being claimed, or are granted and unfinished. */
   occupied: number;
-  /** When the first of them was taken, and how many have ended since. A lane lasts as long as its crowd. */
+  /** When the lane's first ticket was taken, and how many have ended since. A lane lasts until it is empty and idle. */
   beganAt: number | undefined;
   ended: number;
 }
@@ -37,16 +37,16 @@ export interface Load {
   running: number;
   spares: number;
   beat: Beat;
-  /** For how long in all the process has had nothing to do. */
+  /** The total time for which the event loop has been idle. */
   idle: number;
 }
 
 export interface Beat {
   at: number;
-  /** The process's idle time when it began. */
+  /** The process's idle time when the beat began. */
   idle: number;
   started: number;
-  /** By how many starts the earlier beats were ahead of the least pace. */
+  /** By how many starts the earlier beats were ahead of `LEAST_PACE`. */
   ahead: number;
   /** How many actions may run at once. */
   width: number;
@@ -57,21 +57,26 @@ export const CLAIM_SIZE = 500;
 const MOST_LAG = 200;
 /** A target may fill at most nine tenths of the room that the others leave. */
 const TARGET_SHARE = 9;
-/** A claim takes this many slow starts, or twice as many as the last claim if that was this recent. */
+/** A claim may take `least` slow starts, or twice the last claim's number if that claim was within `keepingUp` ms. */
 const SLOW_STARTS = { least: 8, keepingUp: 40 };
 /** An action that ends makes room for another, which can reuse its connection. Only a new beat widens a burst. */
 const BEAT = { length: 20, withSpares: 2, idleShare: 0.2 };
 /** By how much a beat widens a burst. A handshake takes the instance a millisecond or two. */
 const STEP = { plain: 64, handshakes: 32, handshakesWhenBusy: 8 };
-/** In starts for each millisecond. A quick stretch excuses a slow one, up to a point. */
+/** The slowest acceptable rate, in starts a millisecond. Quick beats earn up to `mostAhead` starts of credit. */
 const LEAST_PACE = { rate: 3.2, mostAhead: 1000 };
 const NEW_BURST_AFTER = 500;
 /** Actions get ready this long before their instant, once its tickets have had time to be loaded. */
 const PREPARATION = { before: 6400, gathering: 200 };
-/** A target that may refuse a crowd first gets a few. The rest follow once those are answered, or after this long. */
+/**
+ * A target that may throttle first gets only `starts` actions. The rest follow once those end, or after `length` ms.
+ */
 export const TRIAL = { starts: 24, length: 250 };
 const MOST_TICKETS = 150_000;
-/** Long enough to load 100,000 tickets, or to connect to 1,000 origins. In a burst, only what is nearly due is planned. */
+/**
+ * `idle` is long enough to load 100,000 tickets, or to connect to 1,000 origins. In a burst, only what is nearly due is
+ * planned.
+ */
 const LOOKAHEAD = { idle: 7 * SECOND, inBurst: 300 };
 
 /** How long each chore may be put off for a burst. A crash meanwhile leaves the unsettled outcomes `lost`. */
@@ -86,7 +91,7 @@ export type Chore = keyof typeof MOST_DEFERRED;
 /** How many more of a lane's tickets fit, when `free` places are left on the instance. */
 export function roomFor({ target, occupied }: Lane, free: number): number {
   if (!target) return Infinity;
-  // Each one that is taken also shrinks the room that the share is counted from.
+  // Each ticket that is taken also shrinks the room that the share is counted from.
   const share = Math.ceil((TARGET_SHARE * free - occupied) / (TARGET_SHARE + 1));
   return Math.max(Math.min(target.most - occupied, share), 0);
 }
@@ -115,7 +120,7 @@ export function nextClaim(load: Load, now: number): Map<Lane, number> {
   for (const lane of lanes.values()) {
     if (left <= 0) break;
     const slow = lane.target?.slowToStart;
-    // It gets no turn, and so keeps its place at the front.
+    // The lane gets no turn, and so keeps its place at the front.
     if (slow && slowLeft === 0) continue;
     const count = Math.min(
       lane.due,
@@ -153,7 +158,10 @@ export function beatAt(load: Load, now: number, target: Target | undefined): Bea
   return { at: now, idle, started: 0, ahead: Math.max(ahead, 0), width };
 }
 
-/** Handshakes keep a receiver from answering, and so leave the instance idle. So that alone is no reason for more. */
+/**
+ * How much to widen a burst. Handshakes delay a receiver's answers, which leaves the instance idle. So when handshakes
+ * are needed, idle time alone is no reason to widen.
+ */
 function stepFor({
   isBehind,
   hadTime,
@@ -164,7 +172,7 @@ function stepFor({
   return hadTime ? STEP.handshakes : STEP.handshakesWhenBusy;
 }
 
-/** New connections are paced, for the receiver's sake. Those that are open already need hardly be. */
+/** New connections are paced, for the receiver's sake. Spares are open already, so their beats are much shorter. */
 export function nextBeatAt(load: Load): number {
   return load.beat.at + (hasSpares(load) ? BEAT.withSpares : BEAT.length);
 }
@@ -178,14 +186,14 @@ export function preparationDelay(dueIn: number): number | undefined {
   return dueIn < SECOND ? undefined : Math.max(dueIn - PREPARATION.before, PREPARATION.gathering);
 }
 
-/** What people feel is how late the last action starts, so in a burst whatever can wait does. */
+/** Whether a burst is under way. Chores wait during a burst, because people notice how late its last action starts. */
 export function inBurst({ claiming, unstarted, lanes, free }: Load): boolean {
   if (claiming || unstarted.count > 0) return true;
   for (const lane of lanes.values()) if (roomFor(lane, free) > 0) return true;
   return false;
 }
 
-/** Whether more than `size` occurrences could start now. A catch-up makes no run until those have. */
+/** Whether more than `size` occurrences could start now. A catch-up makes no run while that is so. */
 export function hasCrowd({ unstarted, lanes, free }: Load, size: number): boolean {
   let count = unstarted.count;
   for (const lane of lanes.values()) count += Math.min(lane.due, roomFor(lane, free));
@@ -197,8 +205,8 @@ export function lookahead(load: Load): number {
 }
 
 /**
- * Whether a chore that has been wanted `since` some time waits further. It never waits longer than its bound, or if it
- * could then be late for `neededBy`.
+ * Whether a chore that has been due `since` some time must keep waiting for a burst. A chore never waits longer than
+ * its bound in `MOST_DEFERRED`. It does not wait at all if that could make it late for `neededBy`.
  */
 export function defers(load: Load, now: number, chore: Chore, since: number, neededBy = Infinity): boolean {
   const most = MOST_DEFERRED[chore];

@@ -8,7 +8,7 @@ const LONGEST_TIMER = 5000;
 interface TicketLane extends Lane {
   key: string | undefined;
   tickets: Set<Ticket>;
-  /** Kept from turn to turn: a new one would step over every ticket taken so far. */
+  /** Kept from turn to turn, because a new iterator would have to step over every ticket taken so far. */
   front: Iterator<Ticket, undefined>;
 }
 
@@ -23,14 +23,14 @@ export class Backlog {
   /** The lanes that have due tickets, by target, in the order of their turns. */
   readonly lanes = new Map<string | undefined, TicketLane>();
   free: number;
-  /** When a due ticket was last left here for want of room. */
+  /** When a due ticket was last left here because there was no room. */
   fullAt: number | undefined;
   readonly #clock: Clock;
   readonly #onDue: () => void;
   readonly #onNear: Hooks['onNear'];
   readonly #byMember = new Map<string, Ticket>();
   readonly #byDueAt = new Map<number, { tickets: Ticket[]; timer: NodeJS.Timeout }>();
-  /** Also the lanes with no due ticket, for as long as they occupy any room. */
+  /** Unlike `lanes`, this includes the lanes with no due ticket, for as long as they occupy any room. */
   readonly #allLanes = new Map<string | undefined, TicketLane>();
   #due = 0;
 
@@ -58,7 +58,10 @@ export class Backlog {
     if (this.#due > 0) this.#onDue();
   }
 
-  /** Takes so many tickets from each of some lanes, which then go to the back. Each occupies room until `vacate`. */
+  /**
+   * Takes the given number of tickets from each lane, and moves the lane to the back. A ticket occupies room until
+   * `vacate`.
+   */
   take(turns: Map<Lane, number>): Ticket[] {
     const taken: Ticket[] = [];
     for (const [lane, count] of turns as Map<TicketLane, number>) {

@@ -12,7 +12,7 @@ export interface Grant {
   ticket: Ticket;
   sequence: number;
   claimedAt: number;
-  /** By the monotonic clock: when the instance learned of it, and when it may no longer start. */
+  /** By the monotonic clock: when the instance learned of the grant, and when the grant goes stale. */
   answeredAt: number;
   freshUntil: number;
   confirmed: boolean;
@@ -24,7 +24,7 @@ export interface Claimed {
   again: Ticket[];
   /** Every ticket that was not granted. */
   others: Ticket[];
-  /** How many of those now wait in the store. */
+  /** How many of `others` now wait in the store. */
   waiting: number;
   confirmed: boolean;
 }
@@ -42,12 +42,12 @@ export class Claimer {
     this.#context = context;
   }
 
-  /** At shutdown: takes the next answer as it comes. */
+  /** For shutdown: accepts the next answer, even if it is unconfirmed or stale. */
   stop(): void {
     this.#stopping = true;
   }
 
-  /** Whatever an unanswered claim took is closed as `lost` when the lease ends. */
+  /** Stops asking. Whatever an unanswered claim took is closed as `lost` when the lease ends. */
   giveUp(): void {
     this.#givenUp = true;
   }
@@ -81,7 +81,9 @@ export class Claimer {
     return claimed;
   }
 
-  /** Well inside the lease, so that nothing starts after others may have closed it as lost. */
+  /**
+   * How long a grant stays fresh. It is well inside the lease, so nothing starts after others have closed it as lost.
+   */
   get #freshness(): number {
     return this.#context.lease / 3;
   }
@@ -96,7 +98,7 @@ export class Claimer {
     while (!this.#givenUp) {
       const [sentAt, quorum] = [store.clock.monotonic(), this.#quorum];
       const reply = await sendClaim(store, { instance: id, sequence, groups }, quorum).catch(errors.report);
-      // Nobody is left to see an action through.
+      // The instance is shutting down, and could not see a new action through.
       if (this.#givenUp) break;
       if (!reply) {
         await sleep(ASK_AGAIN_AFTER);

@@ -14,20 +14,23 @@ export interface Execution {
   grant: Grant;
   /** Absent until the action starts. */
   startedAt?: number;
-  /** Present only while it runs. A Map's discarded tables would keep each one from being collected young. */
+  /**
+   * Present only while the action runs. It is cleared afterwards, because a Map's discarded tables would otherwise keep
+   * each run alive past a young-generation collection.
+   */
   run?: Run;
   /** A stop that came before the start. */
   forestalled?: StopCause;
-  /** Its record has ended, but it could not be made to stop. */
+  /** The record has ended, but the action could not be made to stop. */
   lingered?: boolean;
-  /** It was not started, and is to wait again. */
+  /** The action was not started, and the occurrence is to be queued again. */
   givenBack?: boolean;
 }
 
 export interface Hooks {
   /** If the action `lingers`, this is called again when it has really stopped. */
   onEnd: (execution: Execution, ending: Ending, lingers: boolean) => void;
-  /** Stores what it has done so far. */
+  /** Stores what the action has done so far. */
   checkpoint: (execution: Execution) => Promise<void>;
 }
 
@@ -76,7 +79,7 @@ export class Executor {
     if (this.inHand.size === 0) for (const resolve of this.#onIdle.splice(0)) resolve();
   }
 
-  /** Gives up the oldest grant. Its ending stands only if it is too late for it to wait again. */
+  /** Gives up the oldest grant. Its ending is recorded only if the occurrence can no longer be queued again. */
   giveBackNext(): void {
     const [next] = this.unstarted;
     next!.givenBack = !next!.forestalled;

@@ -15,10 +15,10 @@ import { whyMissedAmong } from './why-missed.ts';
 import type { Context } from '../context.ts';
 import { manualTicket, scheduledTicket, type Ticket } from './ticket.ts';
 
-/** The live instances, this one among them, as this one last heard. */
+/** The live instances, including this instance, as of its last renewal. */
 export type Peers = () => { instances: InstanceInfo[]; hasQuorum: boolean };
 
-/** Any other error may be this instance's own, such as a zone that its Node lacks. */
+/** The stored data itself is bad. Any other error may be specific to this instance, such as a zone that it lacks. */
 class Corrupt extends Error {
   override message = 'what is stored is corrupt; register it again';
 }
@@ -69,8 +69,9 @@ export class Intake {
   }
 
   /**
-   * Parts the tickets that this instance can start, with their libraries loaded, from those whose handler only
-   * another has. One whose handler nobody has is in neither: it stays planned until the sweep comes to it.
+   * Splits tickets into `own`, which this instance can start, and `foreign`, whose handler only another instance has.
+   * Also loads the libraries that `own` needs. A ticket whose handler no instance has is in neither list, and stays
+   * planned until the sweep finds it.
    */
   async sort(tickets: Ticket[]): Promise<{ own: Ticket[]; foreign: Ticket[] }> {
     const { instances } = this.#peers();
@@ -104,7 +105,7 @@ function ticketForManual(
   moment: Moment,
 ): Ticket | undefined {
   if (!record || record.occurrence.failure?.code === 'corrupt') throw new Corrupt();
-  // With an unreadable schedule it waits, until registering that again makes it `changed`.
+  // If its schedule is unreadable, the run waits. Registering the schedule again then ends the run as `changed`.
   if (!row || !state || record.occurrence.outcome !== 'pending') return undefined;
   return manualTicket({ row, state, wait }, record, pool, moment);
 }

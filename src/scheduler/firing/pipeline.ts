@@ -36,7 +36,7 @@ export interface PipelineOptions {
   onGates: () => void;
 }
 
-/** An occurrence's way through one instance: load, wait, claim, start, settle. `admission.ts` says when and how many. */
+/** An occurrence's path in an instance: load, wait, claim, start, settle. `admission.ts` says when, and how many. */
 export class Pipeline {
   readonly backlog: Backlog;
   readonly executor: Executor;
@@ -131,13 +131,15 @@ export class Pipeline {
     await this.#handBack(this.#open ? foreign : [...own, ...foreign]);
   }
 
-  /** Records those of some overdue members that can no longer start, in any pool. */
+  /**
+   * Records the overdue members that can no longer start. This works for any pool, even one that is not served here.
+   */
   async closeOverdue(pool: string, members: string[]): Promise<void> {
     const tickets = await this.#intake.load(pool, { members, through: this.#clock.now() });
     if (this.#open) this.backlog.add(tickets.filter(({ verdict }) => verdict));
   }
 
-  /** Resolves once a claim, an empty one if need be, has been answered, to whether it would have counted. */
+  /** Waits for a claim to be answered, and sends an empty claim if need be. Resolves to whether Redis confirmed it. */
   probe(): Promise<boolean> {
     this.#claims.wake();
     return new Promise((resolve) => this.#probes.push(resolve));
@@ -196,7 +198,8 @@ export class Pipeline {
     if (tickets.length === 0 && probes.length === 0)
       return this.backlog.lanes.size > 0 && admission.TRIAL.length / 5;
     this.#lastClaim = { at: now, slowStarts: tickets.filter(({ target }) => target?.slowToStart).length };
-    // The last occurrence may have ended here, or a target may have refused one, without Redis knowing yet.
+    // Settle first: Redis may not know yet that a previous occurrence has ended here, or that a target has refused
+    // work.
     if (this.#settler.size > 0 && tickets.some(({ mayOverlap, pace }) => mayOverlap || pace))
       await this.#settler.flush();
 

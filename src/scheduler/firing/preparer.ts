@@ -4,7 +4,7 @@ import type { Action } from '../../actions/kinds.ts';
 import type { Clock } from '../../store/redis/clock.ts';
 import { identityOf, type Ticket } from './ticket.ts';
 
-/** Has actions get ready in the seconds before their instant, as by opening connections. */
+/** Lets actions get ready in the seconds before their instant, for example by opening connections. */
 export class Preparer {
   readonly #actions: Actions;
   readonly #clock: Clock;
@@ -16,14 +16,14 @@ export class Preparer {
     this.#clock = clock;
   }
 
-  /** How many connections were opened for the present burst, while there is time to take them. */
+  /** How many spare connections were opened for the current burst, and are still fresh enough to use. */
   get spares(): number {
     let count = 0;
     for (const [dueAt, each] of this.#spares) if (dueAt <= this.#clock.now()) count += each;
     return count;
   }
 
-  /** What may have to wait is left out, since its connections would go unused. */
+  /** Leaves out the tickets that may have to wait, since their connections would go unused. */
   async prepare(tickets: Ticket[], dueAt: number, room: number): Promise<void> {
     const runs = tickets
       .filter(({ verdict, request: { limits, after } }) => !verdict && !limits && !after)

@@ -19,7 +19,7 @@ interface Unsettled extends Settlement {
   /** When it ended, by the monotonic clock. */
   since: number;
   announced: boolean;
-  /** Others wait for it to be written. */
+  /** Other occurrences may be waiting for this outcome to be written. */
   urgent: boolean;
 }
 
@@ -36,7 +36,9 @@ export class Settler {
   #writing = Promise.resolve();
   #closed = false;
   #isHurrying = false;
-  /** When the first of their schedules is due again. Another instance would take an unsettled one for an overlap. */
+  /**
+   * When the first of the unsettled schedules is due again. From then on, another instance would see a false overlap.
+   */
   #neededBy = Infinity;
 
   constructor(context: Context, defers: Defers, onUrgentWritten: () => void = () => {}) {
@@ -81,7 +83,8 @@ export class Settler {
       grant,
       since,
       urgent,
-      // The end of one that lingered was announced when it was stopped. The other two have not ended.
+      // A lingering action was announced when it was told to stop. Work that is given back or handed over has not
+      // ended.
       announced: (lingered && !lingers) || givenBack || handedOver !== undefined,
     });
     if (handedOver)
@@ -130,7 +133,7 @@ export class Settler {
         (allKnown) => this.#rest(allKnown ? GATHER_FOR : TRY_AGAIN_AFTER),
         (error: unknown) => {
           this.#context.errors.report(error);
-          // Even with Redis away, no outcome goes unsaid.
+          // Outcomes are announced even while Redis is away.
           this.#announce(this.#unsettled);
           this.#rest(TRY_AGAIN_AFTER);
         },
@@ -167,7 +170,7 @@ export class Settler {
       const unknown = new Set(await settling);
       if (batch.some(({ urgent }) => urgent)) this.#onUrgentWritten();
       for (const settlement of batch) {
-        // That this instance did not start it says nothing of whether another did, so `lost` stands.
+        // If this instance did not start the action, another instance still may have. So the `lost` record stands.
         if (unknown.has(settlement.id) && settlement.startedAt !== undefined) missing.push(settlement);
         else this.#unsettled.delete(settlement);
       }

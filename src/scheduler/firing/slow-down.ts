@@ -10,10 +10,10 @@ import type { Ticket } from './ticket.ts';
 /** Long enough for a refusal to reach the store, and for a renewal to bring the pace back. */
 const OWN_NEWS_FOR = 5 * SECOND;
 
-/** Whether the action's target refused it for being too much. */
+/** Whether the action's target refused it because of overload. */
 export function wasThrottled({ failure, result, retryAfter, steps }: Ending): boolean {
   if (!failure) return false;
-  // Steps count against their first one's target.
+  // An action with steps counts against the target of its first step.
   if (steps) return steps[0]?.failure?.code === 'throttled';
   return failure.code === 'throttled' || (result?.status === 503 && retryAfter !== undefined);
 }
@@ -47,7 +47,7 @@ export class SlowTargets {
     this.#refusedAt.set(paceOf(target!.name), this.#clock.monotonic());
   }
 
-  /** Has the tickets for slow targets ask for a place in their paces. */
+  /** Adds its target's pace to the limits of each ticket for a slow target. */
   pace(tickets: Ticket[]): Ticket[] {
     if (this.#isEmpty) return tickets;
     // Equal requests stay one object.

@@ -34,15 +34,19 @@ export interface Ticket {
   timeout: number;
   /** What the action would occupy. Absent when there is a verdict, since recording needs no room. */
   target?: Target;
-  /** Its target's name, and its limits: a crowd that only has to be told to wait must hold up nothing else. */
+  /**
+   * The target's name and the limits. So a crowd that waits for a limit does not hold up the target's other tickets.
+   */
   lane?: string;
   verdict?: Verdict;
   manual?: StoredRecord;
   /** The last occurrence was unfinished when this was loaded. */
   mayOverlap: boolean;
-  /** Proves a report on this occurrence. Only its hash leaves this process, except in the request itself. */
+  /**
+   * The secret that a report on this occurrence must present. It goes to the receiver; the store gets only its hash.
+   */
   callbackToken?: string;
-  /** The limit that slows its target down, if the request asks for a place in that. */
+  /** The name of the target's pace, if the request asks for a place in it. */
   pace?: string;
 }
 
@@ -52,7 +56,10 @@ const knownRequests = new LRUCache<string, ClaimRequest, ClaimRequest>({
   memoMethod: (_json, _stale, { context }): ClaimRequest => context,
 });
 
-/** A waiting occurrence is loaded only to be recorded when its window closes, unless it is woken or outlasts a pace. */
+/**
+ * A waiting occurrence is judged as of the end of its wait: when its window closes, or when its pace lapses. A woken
+ * occurrence is judged as of now.
+ */
 function momentFor(moment: Moment, wait: StoredWait | undefined): Moment & { claimAt?: number } {
   if (!wait) return moment;
   const whyMissed = (): string => `it waited for ${waitsFor(wait.waiting)}, until its window closed`;
@@ -81,7 +88,7 @@ export function scheduledTicket({ row, state, wait }: StoredSchedule, present: M
   return ticket;
 }
 
-/** `wait` is the run's own. */
+/** `wait` is the manual run's own wait, not its schedule's. */
 export function manualTicket(
   { row, state, wait }: StoredSchedule,
   manual: StoredRecord,
@@ -91,7 +98,7 @@ export function manualTicket(
   const moment = momentFor(present, wait);
   const { name, startWithin, overlap, after } = row.definition;
   const { id, revision, catchUp } = manual.occurrence;
-  // What it waits for with `after` may never come.
+  // A catch-up's run with `after` does not get the long window, because its dependency may never succeed.
   const length = Math.max(parseDuration(startWithin), catchUp && !after?.length ? CATCH_UP_WINDOW : 0);
   const window = { dueAt: manual.at, closesAt: manual.at + length };
   const { plannedAt = Infinity } = manual.origin;
@@ -100,7 +107,7 @@ export function manualTicket(
     present.now,
   );
   let verdict: Verdict | undefined;
-  // Whoever asked meant the definition that they saw.
+  // The run was requested for the definition of that time, so it must not run another.
   if (row.revision !== revision) verdict = changed(row.deletedAt ? 'deleted' : 'edited');
   else if (pause) verdict = stoppedByPause(pause);
   else if (window.closesAt <= moment.now) verdict = tooLate(moment.whyMissed(row, window));
@@ -110,7 +117,7 @@ export function manualTicket(
     instant: manual.origin.scheduledFor ?? manual.at,
     ...window,
     claimAt: (row.revision === revision && !pause && moment.claimAt) || window.dueAt,
-    // With `skip` it was accepted only while nothing ran. But something may have started while it waited.
+    // With `skip`, the run was accepted only while nothing ran. If something has started since, the run waits for it.
     overlap: overlap === 'allow' ? overlap : 'wait',
     yields: catchUp ? 1 : undefined,
   });
@@ -149,7 +156,7 @@ function ticketFor({ row, state }: StoredSchedule, verdict: Verdict | undefined,
   };
 }
 
-/** Whether others may be waiting for what it holds, or it may have to wait itself. */
+/** Whether the occurrence may have to wait at a gate, or may hold a place that others wait for. */
 export function isGated({ request: { limits, after, overlap, yields } }: Ticket): boolean {
   return limits !== undefined || after !== undefined || overlap === 'wait' || yields !== undefined;
 }

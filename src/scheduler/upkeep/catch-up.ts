@@ -6,7 +6,7 @@ import { hasCrowd } from '../firing/admission.ts';
 import type { Pipeline } from '../firing/pipeline.ts';
 
 const [INTERVAL, AFTER_CROWD] = [500, 100];
-/** Of one catch-up's runs in a pool. It also never takes more than half of an instance's places. */
+/** The most runs of one catch-up that may be under way in a pool. Half the instance's concurrency also caps them. */
 const MOST_AT_ONCE = 50;
 
 /** Makes the runs of the catch-ups in the store, as their turns come. */

@@ -11,7 +11,7 @@ import type { Pipeline } from '../firing/pipeline.ts';
 import { storeObstacle } from '../store-obstacle.ts';
 
 const RECONNECT_TIME = 500;
-/** While a newcomer waits for news. */
+/** The time between renewals while any instance is a newcomer. */
 const ASK_AGAIN_AFTER = 50;
 
 export type Profile = Pick<
@@ -66,7 +66,7 @@ export class LeaseKeeper {
     };
   }
 
-  /** A live instance sees a newcomer within one renewal. This waits for that, but not for a dead one's lease. */
+  /** Waits briefly for a live instance to see this newcomer. Does not wait for a dead instance's lease to end. */
   async start(): Promise<void> {
     const { store, errors, log } = this.#context;
     const deadline = store.clock.monotonic() + 2 * SECOND;
@@ -82,7 +82,7 @@ export class LeaseKeeper {
   async stop(): Promise<void> {
     await this.#loop?.stop();
     const release = (): Promise<void> => releaseLease(this.#context.store, this.#context.id);
-    // Otherwise the others would wait for the lease to run out, only because a connection was being made again.
+    // Try twice, in case the connection is being made again. Otherwise the other instances wait out the lease.
     await release()
       .catch(() => sleep(RECONNECT_TIME).then(release))
       .catch(this.#context.errors.report);

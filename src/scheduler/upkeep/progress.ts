@@ -4,7 +4,7 @@ import type { Context } from '../context.ts';
 import type { Execution, Executor } from '../firing/executor.ts';
 
 const INTERVAL = 500;
-/** In one round. Those left over go first in the next, since the others have nothing new. */
+/** The most reports in one round. The rest go next, because a run with nothing new is not reported again. */
 const MOST_REPORTS = 200;
 
 /** Copies the output of long runs to the store while they run, so that it can be followed from anywhere. */

@@ -30,7 +30,7 @@ export function startQueueCheck({ store, errors, log }: Context, pipeline: Pipel
       const pool = row?.definition.pool ?? 'default';
       if (member.includes('@')) return { member, pool, dueAt: runs[index]?.at ?? 0 };
       if (!state?.cursor) return [];
-      // One whose row cannot be read is listed as such when it is loaded.
+      // A schedule with an unreadable row is queued too. Loading it then lists it as unreadable.
       const dueAt = state.cursor.at + (row ? jitterOf(row.definition) : 0);
       return { member, pool, dueAt, version: state.version, cursor: state.cursor.at };
     });
@@ -39,7 +39,7 @@ export function startQueueCheck({ store, errors, log }: Context, pipeline: Pipel
     log.error(
       `${amount(requeued.length, 'schedule')} had dropped out of the queue, and will fire again: ${requeued.slice(0, 20).join(', ')}`,
     );
-    // Others are likely to have gone the same way.
+    // Other schedules have probably dropped out too, so go on at once.
     return true;
   });
 }

@@ -13,7 +13,7 @@ const TIERS: Tier[] = [
   { successes: false, precious: true },
 ];
 
-/** After a walk past the first tier, it rests for this many times as long as the walk took. */
+/** After a walk goes past the first tier, eviction rests for this many times as long as the walk took. */
 const REST = 20;
 /** The rest ends early when the store has grown by this share of its cap. */
 const GROWTH = 0.1;
@@ -37,7 +37,7 @@ export function startTrimming({ store, errors }: Context, maxRecords: number, pi
   });
 }
 
-/** Walks the tiers in order. It goes on to the next when a walk from the start of a tier has not shed enough. */
+/** Walks the tiers in order. Moves to the next tier only when a walk of the whole tier has not shed enough. */
 export class Eviction {
   readonly #store: Store;
   readonly #cap: number;

@@ -9,14 +9,14 @@ import type { Pipeline } from '../firing/pipeline.ts';
 const OVERDUE = { after: 400, limit: 2000 };
 const OVERDUE_INTERVAL = 270;
 
-/** Any instance tidies up after all: lost batches, windows that closed, and what dead instances held. */
+/** Every instance cleans up for all of them: lost batches, closed windows, and what dead instances held. */
 export function startSweeping(context: Context, pipeline: Pipeline, onReplan: () => void): Loop[] {
   const { store, lease, errors, announcer } = context;
   let round = 0;
   let sweptAt = store.clock.monotonic();
 
   const overdue = new Loop(OVERDUE_INTERVAL, errors, async () => {
-    // In a burst much is overdue and little of it is lost.
+    // In a burst many members are overdue, but few of them are in lost batches.
     if (pipeline.defers('sweeping', sweptAt)) return;
     sweptAt = store.clock.monotonic();
     for (const [pool, members] of await store.run(overdueScript, { ...OVERDUE, round: round++ })) {

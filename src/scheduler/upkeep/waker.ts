@@ -6,7 +6,7 @@ import type { Pipeline } from '../firing/pipeline.ts';
 
 const [PORTION, INTERVAL] = [500, 200];
 
-/** Takes up what has been waiting, as its gates open. It loads those itself, since a trip through BullMQ would idle a place. */
+/** Loads waiting occurrences as their gates open. It bypasses BullMQ, because that trip would leave a place idle. */
 export function startWaking({ store, errors }: Context, pools: string[], pipeline: Pipeline): Loop {
   return new Loop(INTERVAL, errors, async () => {
     const [woken, againIn] = await store.run(wakeScript, { pools, limit: PORTION });

@@ -11,7 +11,7 @@ import { timingOfRow } from '../already-ran.ts';
 import type { Context } from '../context.ts';
 import type { Peers } from '../firing/intake.ts';
 
-/** A cursor is an instant that was worked out with some zone data. This moves it when the data has changed. */
+/** Moves cursors when the time zone data changes, since each cursor was worked out with the data of its day. */
 export class ZoneDataKeeper {
   readonly #context: Context;
   readonly #peers: Peers;
@@ -27,7 +27,7 @@ export class ZoneDataKeeper {
     this.#stopped = true;
   }
 
-  /** The instances with the newest data walk all schedules, and once more when the last with older data has gone. */
+  /** An instance with the newest data walks all schedules. It walks them again once no instance has older data. */
   async check(): Promise<void> {
     const { store } = this.#context;
     const others = this.#peers()
@@ -87,7 +87,7 @@ function rightCursor({ row, state }: StoredSchedule, { at, wall }: Cursor, now: 
     const followsZone = row.definition.cron !== undefined || row.definition.calendar !== undefined;
     return followsZone && at > now ? timing({ at: Math.max(now, state.highest) }) : undefined;
   } catch {
-    // It is listed as unreadable when it falls due.
+    // The schedule is listed as unreadable when it falls due.
     return undefined;
   }
 }

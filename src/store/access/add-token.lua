@@ -1,6 +1,6 @@
 -- Adds a named token. `tokens` maps the hash of a secret to its JSON, and `token-names` maps a name to that hash.
 --
--- Guarantee: a name has one token.
+-- Guarantee: no two tokens have the same name.
 -- Input: its `name`, the `hash` of its secret, its `json`, and the audit `entry`.
 -- Output: 1, or 0 if the name is taken.
 

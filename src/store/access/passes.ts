@@ -20,10 +20,10 @@ export const readPassScript = new Script({
   output: returns<string | null>(),
 });
 
-/** Only this needs to write, so a session still works while Redis cannot. */
+/** Only spending a pass needs to write. So a session still works while Redis refuses writes. */
 const spendPassScript = new Script({ ...readPassScript.options, access: 'upkeep' });
 
-/** Whom a pass stands in for: a token's hash, or a person as JSON. To `spend` the pass ends it. */
+/** Returns the holder of a pass: a token's hash, or a person as JSON. `spend` also deletes the pass. */
 export async function readPass(store: Store, key: string, spend: boolean): Promise<string | undefined> {
   return (await store.run(spend ? spendPassScript : readPassScript, { key, spend })) ?? undefined;
 }

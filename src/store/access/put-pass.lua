@@ -1,6 +1,6 @@
 -- Stores a pass, which stands in for a token or a person: a browser's session, or a link that signs in.
 --
--- Guarantee: it ends by itself.
+-- Guarantee: the pass expires by itself.
 -- Input: its `key`, the `holder` that it stands in for, and its `lifetime`.
 -- Output: none.
 

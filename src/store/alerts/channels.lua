@@ -1,6 +1,6 @@
--- The channels for all schedules that instances are set up with.
+-- The channels that instances are configured with, and that apply to all schedules.
 --
--- Guarantee: a channel stays known while its instances restart, and is dropped when none has had it for a day.
+-- Guarantee: a channel stays known while its instances restart. It is dropped when no instance has had it for a day.
 
 local db = require('lua.db')
 

@@ -32,7 +32,7 @@ export const peekEventsScript = new Script({
   output: returns<[taken: number, lines: string[], channels: string[]]>(),
 });
 
-/** The oldest events, and the channels that any instance has. It also makes this instance's `own` known. */
+/** The oldest events, and the channels that any instance has. Also announces this instance's `own` channels. */
 export async function peekEvents(
   store: Store,
   own: string[],

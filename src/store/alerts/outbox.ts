@@ -11,10 +11,10 @@ const posting = z.object({
   destination: z.string(),
   /** For people; it holds no credential. */
   label: z.string(),
-  /** The channel that an instance must have to deliver it, if any. */
+  /** The channel that an instance must have to deliver these notices, if any. */
   needs: z.string(),
   notices: z.array(z.string()),
-  /** How many more there were, that another outbox had left out. */
+  /** How many further notices another outbox had already left out. */
   omitted: z.int().optional(),
 });
 
@@ -36,7 +36,7 @@ export interface Delivery {
   destination: string;
   since: number;
   notices: string[];
-  /** How many more there were than an outbox holds. */
+  /** How many further notices did not fit in the outbox. */
   omitted: number;
 }
 
@@ -52,7 +52,7 @@ export const takeOutboxesScript = new Script({
   output: returns<[id: string, destination: string, since: string, omitted: string, notices: string[]][]>(),
 });
 
-/** Takes a turn at outboxes that are due, leaving those that only another instance can deliver. */
+/** Takes a turn at the outboxes that are due. Leaves any outbox that only another instance can deliver. */
 export async function takeDeliveries(
   store: Store,
   options: { own: string[]; holder: string; limit: number; withoutGathering: boolean },
@@ -83,7 +83,7 @@ export const reportDeliveryScript = new Script({
   output: returns(),
 });
 
-/** With a `failure` the notices stay owed and are tried again later, but for the first few that are `givenUp`. */
+/** After a `failure`, the first `givenUp` notices are dropped. The rest stay owed and are tried again later. */
 export async function reportDelivery(
   store: Store,
   { id, holder, notices, omitted }: Delivery,
@@ -140,7 +140,7 @@ export const incidentsScript = new Script({
   output: returns<string | null>(),
 });
 
-/** The subjects of each of a destination's open incidents, by its key. */
+/** A destination's open incidents: the subjects of each, by the incident's key. */
 export type Incidents = Record<string, string[]>;
 
 export interface IncidentMemory {

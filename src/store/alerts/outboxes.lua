@@ -2,13 +2,13 @@
 -- by when it may next be delivered.
 --
 -- Guarantee: notices that come close together are delivered together, as one digest. A schedule that keeps failing
---   makes ever fewer digests, and holds up no other notice.
+--   causes digests at growing intervals, and delays no other notice.
 
 local db = require('lua.db')
 
--- Notices go out when none has come for QUIET, or when the first has waited for LONGEST_GATHERING.
+-- Notices go out when no new notice has come for QUIET, or when the first has waited for LONGEST_GATHERING.
 local QUIET, LONGEST_GATHERING = 1000, 10 * 1000
--- After each message that only told of further unresolved occurrences, the next such waits twice as long.
+-- The wait after a message that reports only further unresolved occurrences. It doubles with each such message.
 local REST = { first = 2000, longest = 15 * 60 * 1000, forgottenAfter = 60 * 60 * 1000 }
 
 local outboxes = { QUIET = QUIET }

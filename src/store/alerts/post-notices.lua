@@ -1,7 +1,8 @@
 -- Puts notices in outboxes, in place of the oldest events.
 --
--- Guarantee: if another instance has just done so, nothing happens. An outbox that is full counts what it leaves out.
---   Notices of output and of further failures may fill only half of it, so that they do not push out news.
+-- Guarantee: if another instance has already replaced these events, nothing happens. A full outbox counts the notices
+--   that it leaves out. Notices of output and of further failures may fill only half of an outbox, to leave room for
+--   more important notices.
 -- Input: the `postings`, and the `events` that they replace, if any: the number of the first, and their count.
 -- Output: none.
 

@@ -1,6 +1,6 @@
--- Raises a reminder for each schedule that has had something unresolved for another while.
+-- Raises a reminder for each schedule that still has unresolved occurrences when its reminder falls due.
 --
--- Guarantee: a schedule is reminded of once in each interval, however many instances call this.
+-- Guarantee: a schedule gets one reminder in each interval, however many instances call this.
 -- Input: the `usual` interval, for schedules with none of their own, and the `limit` on schedules.
 -- Output: how many schedules it looked at.
 

@@ -1,7 +1,7 @@
 -- Ends a turn at an outbox.
 --
--- Guarantee: notices leave only once they have been delivered or given up. After a failure the rest wait longer each
---   time.
+-- Guarantee: notices leave the outbox only once they have been delivered or given up. The remaining notices wait longer
+--   after each failure.
 -- Input: the outbox's `id`, the turn's `holder`, the `count` of notices and of `omitted` ones that are to leave, and
 --   the `error` as JSON if the rest are still owed, with any `retryAfter` that the receiver asked for.
 -- Output: none.
@@ -24,7 +24,7 @@ if input.error then
 end
 
 outboxes.noteDelivered(input.id)
--- It may have left out more while it was being delivered.
+-- The outbox may have left out more notices during the delivery.
 local omitted = db.call('HINCRBY', outbox, 'omitted', db.digits[0 - input.omitted])
 if omitted <= 0 and db.call('EXISTS', owed) == 0 then
   db.call('DEL', outbox)

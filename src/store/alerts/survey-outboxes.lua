@@ -1,4 +1,4 @@
--- Lists the outboxes that have the longest to wait, which are those that fail.
+-- Lists the outboxes whose next delivery is furthest off. Failing outboxes are among them, because they back off.
 --
 -- Guarantee: it only reads.
 -- Input: the `limit` on outboxes.

@@ -1,8 +1,8 @@
 -- Takes a turn at delivering the outboxes that are due.
 --
--- Guarantee: one instance has an outbox at a time. Those that only another instance can deliver are left to it.
--- Input: the caller's `own` channels, a `holder` token for this turn, and the `limit` on outboxes.
---   `withoutGathering` also takes those that only wait for more notices.
+-- Guarantee: only one instance holds an outbox at a time. An outbox that only other instances can deliver is not taken.
+-- Input: the caller's `own` channels, a `holder` token for this turn, and the `limit` on outboxes. `withoutGathering`
+--   also takes the outboxes that are only waiting to gather more notices.
 -- Output: for each outbox, its id, its destination, since when it has waited, how many it left out, and its notices.
 
 local input = ...
@@ -11,7 +11,7 @@ local channels = require('alerts.channels')
 local db = require('lua.db')
 local outboxes = require('alerts.outboxes')
 
--- How long an instance has to deliver what it took, before another may.
+-- How long an instance has to deliver an outbox before another instance may take it.
 local TURN = 60 * 1000
 
 local forOthers, taken = {}, {}
@@ -26,7 +26,7 @@ local through = db.now + (input.withoutGathering and outboxes.QUIET or 0)
 for _, id in ipairs(db.call('ZRANGE', 'outboxes', '-inf', db.digits[through], 'BYSCORE', 'LIMIT', 0, 1000)) do
   local needs, destination, since, omitted, holder =
     unpack(db.fetch('outbox:' .. id, { 'needs', 'destination', 'since', 'omitted', 'holder' }))
-  -- One that has failed, or that another instance has, is never taken early.
+  -- An outbox whose delivery has failed, or that another instance holds, is never taken early.
   local isEarly = holder and tonumber(db.call('ZSCORE', 'outboxes', id)) > db.now
   if #taken < input.limit and not forOthers[needs] and not isEarly then
     db.call('HSET', 'outbox:' .. id, 'holder', input.holder)

@@ -29,7 +29,7 @@ export const readAuditScript = new Script({
   output: returns<[found: [position: string, line: string][], goOn: string | null]>(),
 });
 
-/** Newest first. The audit has no index, which would triple its size, so a filter looks through it in portions. */
+/** Newest first. An index would triple the audit's size, so a filter scans the audit in portions instead. */
 export function readAudit(store: Store, query: AuditFilter): Promise<Page<AuditEntry>> {
   const filter = {
     schedule: query.schedule,

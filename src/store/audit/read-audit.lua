@@ -22,7 +22,8 @@ local function matches(entry)
     and entry.at <= input.through
 end
 
--- A position is never earlier than its entry's time, but it is later after a clock was ahead.
+-- A stream position is never earlier than its entry's time, so `since` can bound the read. `through` cannot, because a
+-- position may be later than its entry's time after the clock was ahead.
 local newest = input.before and '(' .. input.before or '+'
 local entries, found = db.call('XREVRANGE', 'audit', newest, db.digits[input.since], 'COUNT', PORTION), {}
 for _, entry in ipairs(entries) do

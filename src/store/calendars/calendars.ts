@@ -17,7 +17,9 @@ export const readCalendarsScript = new Script({
 /** What is stored of a calendar, beside its name. */
 export type CalendarRow = Omit<CalendarView, 'name' | 'schedules'>;
 
-/** By name, in order: those of `names` that exist, or all. Timings can use their versions from then on. */
+/**
+ * The calendars in `names` that exist, or all calendars, sorted by name. Also makes their versions known to timings.
+ */
 export async function readCalendars(
   store: Store,
   names?: string[],
@@ -53,12 +55,12 @@ export async function learnVersions(store: Store, stamp: string): Promise<void> 
   learnedAt.set(store, stamp);
 }
 
-/** A version that is corrupt stops only its own schedules, and they say so. */
+/** Ignores a corrupt version, so that only its own schedules stop. Those schedules report the problem. */
 function learnIfReadable(json: string | null): void {
   try {
     learnCalendar(JSON.parse(json!) as CalendarRules);
   } catch {
-    // It stays unknown.
+    // The version stays unknown.
   }
 }
 

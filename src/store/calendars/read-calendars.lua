@@ -1,4 +1,4 @@
--- Reads calendars of one's own.
+-- Reads user-defined calendars.
 --
 -- Guarantee: it only reads.
 -- Input: the `names` of some calendars, or nothing for all of them.

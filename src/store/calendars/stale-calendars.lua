@@ -1,7 +1,8 @@
 -- Lists the calendars whose schedules may still be on an older version.
 --
 -- Guarantee: a calendar leaves the list only if no calendar has been written since the caller began to retime for it.
--- Input: the least `age` of their change, and any that the caller is `done` with, by the `stamp` that it began at.
+-- Input: the least `age` of a calendar's edit. Also any calendars that the caller is `done` with, and the `stamp` that
+--   it read before it began on them.
 -- Output: their names.
 
 local input = ...

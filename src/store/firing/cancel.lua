@@ -1,10 +1,10 @@
 -- Cancels an occurrence.
 --
--- Guarantee: a pending one is closed here. A running one is only asked to stop, since its instance alone knows how it
---   ends. That instance reads the request when it renews its lease. A receiver that reports later is told in the reply
---   to its next report. If it has been asked already, a second request closes the occurrence without it.
--- Input: the `id`, the audit `entry`, the `endings` for a pending one, and the ending `abandoned`.
--- Output: closed, asked, finished or unknown. During a roll call, a pending one is answered with "later".
+-- Guarantee: a pending occurrence is closed here. A running occurrence is only asked to stop, since only its instance
+--   knows how it ends. The instance reads the request when it renews its lease. A receiver that reports by callback is
+--   told in the reply to its next report. A second request closes the occurrence without waiting for that receiver.
+-- Input: the `id`, the audit `entry`, the `endings` for a pending occurrence, and the ending `abandoned`.
+-- Output: closed, asked, finished or unknown. For a pending occurrence during a roll call, "later".
 
 local input = ...
 
@@ -18,7 +18,7 @@ local records = require('lua.records')
 local runs = require('lua.runs')
 local values = require('lua.values')
 
--- Long enough for any live instance to have read it.
+-- Long enough for any live instance to have read the request.
 local REQUEST_KEPT_FOR = 5 * 60 * 1000
 
 local record = records.get(input.id)

@@ -3,7 +3,7 @@
 --
 -- Guarantee: a rule only reads. claim.lua does the writing that its answer calls for.
 -- Input: each rule gets an occurrence: its schedule's `name` and `state`, its `id`, its `member` in the due set, and
---   the instance's `request`. A request with a `move` is for the instant at the cursor. One without is a manual run's.
+--   the instance's `request`. A request with a `move` is for the instant at the cursor. Any other is for a manual run.
 -- Output: one of ANSWERS in format/for-lua.ts, or nothing. With `waits`, also the gates that are closed.
 
 local chains = require('lua.chains')
@@ -18,7 +18,7 @@ local reset = require('lua.reset')
 
 local ANSWERS = format.ANSWERS
 
--- Never twice: a claim that was first has moved the cursor, or has started the manual run.
+-- Never twice: an earlier claim would have moved the cursor, or started the manual run.
 local function unclaimed(occurrence)
   local state, move = occurrence.state, occurrence.request.move
   if move then return not (state and state.cursor == move.from) and ANSWERS.refused end
@@ -26,7 +26,7 @@ local function unclaimed(occurrence)
   return not (record and record.outcome == 'pending') and ANSWERS.refused
 end
 
--- The request was worked out from a definition and a pause that still hold.
+-- The schedule's definition and pauses must be unchanged since the request was worked out.
 local function unchanged(occurrence)
   local state, request = occurrence.state, occurrence.request
   if state and state.version == request.version then return end
@@ -43,7 +43,7 @@ local function notReset(occurrence)
   return reset.covers(records.get(occurrence.id)) and ANSWERS.lostInReset
 end
 
--- The instance found that it is not to start, as in a pause.
+-- The instance has already decided that the occurrence must not start, for example because of a pause.
 local function noVerdict(occurrence) return occurrence.request.ending and ANSWERS.recorded end
 
 local function inWindow(occurrence) return db.now >= occurrence.request.closesAt and ANSWERS.again end
@@ -64,13 +64,13 @@ local function noOverlap(occurrence)
   if overlap == 'allow' or occurrence.state.open == 0 then return end
   local isOwnHold = not occurrence.request.move and holds.has(holds.STORE, occurrence.id)
   if isOwnHold and occurrence.state.open == 1 then return end
-  -- A catch-up must not cause the very thing that it mends.
+  -- A catch-up's run must not cause a scheduled occurrence to be skipped, so that occurrence waits instead.
   local run = overlap == 'skip' and occurrence.state.open == 1 and chains.runOf(chains.get(occurrence.name))
   if overlap == 'skip' and not (run and run.outcome == 'running') then return ANSWERS.overlapped end
   return ANSWERS.waits, { 'overlap:' .. occurrence.name }
 end
 
--- Last, so that an occurrence has a call on places only when nothing else holds it up.
+-- This rule comes last, so that an occurrence queues for places only when nothing else holds it up.
 local function withinLimits(occurrence)
   local request = occurrence.request
   if not request.limits then return end

@@ -1,7 +1,8 @@
 -- Claims occurrences for an instance. Only a grant from this script starts an action.
 --
--- Guarantee: every occurrence is judged by the rules in claim-rules.lua, against what the earlier ones in this claim
---   left. A claim that is sent again gets the same answers, less any grant that has since been closed.
+-- Guarantee: every occurrence is judged by the rules in claim-rules.lua, and sees the effects of the earlier
+--   occurrences in this claim. A claim that is sent again gets the same answers, except that a grant that has since
+--   been closed is refused.
 -- Input: `instance` and `sequence` make the claim's token. `groups` pairs each request with the names of the
 --   schedules that make it. `endings` gives, by answer, what a rule records.
 -- Output: one answer for each name, the time, and the quorum. Nothing while this instance may not claim yet.
@@ -36,7 +37,8 @@ local function remember(answers)
   db.call('SET', lastClaimKey, line, 'PX', ANSWERS_KEPT_FOR)
 end
 
--- The instance has not acted on any earlier copy, so each grant that it still holds is as good as new.
+-- Answers a claim that was sent again. The instance has not acted on any earlier reply, so every grant that it still
+-- holds can be renewed.
 local function replay(earlier)
   local answers = {}
   for _, group in ipairs(input.groups) do

@@ -11,16 +11,16 @@ import type { Store } from '../store.ts';
 export const claimRequest = z.object({
   /** What follows the schedule's name in the occurrence's id. */
   suffix: z.string(),
-  /** Of the schedule's state, when this was worked out. */
+  /** The version of the schedule's state when this request was worked out. */
   version: z.int(),
   pool: z.string(),
-  /** What it is scheduled for. */
+  /** The instant that the occurrence is scheduled for. */
   instant: z.int(),
   dueAt: z.int(),
-  /** Later than `dueAt` only for what is to be recorded at the end of its wait. */
+  /** Equals `dueAt`, except for a waiting occurrence, which is claimed at the end of its wait. */
   claimAt: z.int(),
   closesAt: z.int(),
-  /** How long after the claim any instance may close it as lost. */
+  /** How long after the claim any instance may close the occurrence as lost. */
   heldFor: z.int(),
   /** What to do if another occurrence of its schedule is unfinished. */
   overlap: z.enum(OVERLAPS),
@@ -28,21 +28,21 @@ export const claimRequest = z.object({
   after: z.array(z.string()).optional(),
   /** 1 for a catch-up's run, which lets all others go first at a gate. */
   yields: z.literal(1).optional(),
-  /** Its receiver will report how it ends. */
+  /** Present if the receiver will report the outcome. */
   callback: z.object({ tokenHash: z.string(), timeout: z.int() }).optional(),
   /** Absent for a manual run. */
   move: encodedMove.optional(),
   nextDueAt: z.int().optional(),
-  /** Record this, in place of starting it. */
+  /** If present, the claim records this ending and does not start the occurrence. */
   ending: encodedEnding.optional(),
 });
 
-/** What an instance asks of a claim for one occurrence. It leaves out the schedule's name, so many are equal. */
+/** What an instance asks of a claim for one occurrence. It omits the schedule's name, so many requests are equal. */
 export type ClaimRequest = z.infer<typeof claimRequest>;
 
 const claim = z.object({
   instance: z.string(),
-  /** It rises by one with each claim, and stays the same when asking again. */
+  /** Rises by one with each new claim. A claim that is sent again keeps its number. */
   sequence: z.int(),
   groups: z.array(z.object({ request: claimRequest, names: z.array(z.string()) })),
 });
@@ -76,8 +76,9 @@ export interface ClaimReply {
 }
 
 /**
- * `quorum` is the caller's latest knowledge; if the reply names a larger one, the claim is not confirmed. Nothing means
- * that the same claim is to be sent again, once this instance has been admitted or the roll call has ended.
+ * `quorum` is the last quorum that the caller knew. If the reply names a larger quorum, the claim is not confirmed.
+ * Returns nothing for a newcomer, during a roll call, or after a change of epoch. The caller then sends the same claim
+ * again.
  */
 export async function sendClaim(store: Store, input: Claim, quorum: number): Promise<ClaimReply | undefined> {
   const { output, mark, confirmed } = await store.sendReplicated(claimScript, { ...input, endings }, quorum);

@@ -1,4 +1,4 @@
--- Walks a portion of the schedules, and finds those that should be waiting in a pool and may not be.
+-- Walks a portion of the schedules, and finds any that may have dropped out of their pool's due set.
 --
 -- Guarantee: it only reads. A whole walk, from the cursor 0 back to 0, meets every schedule that was there throughout.
 -- Input: the `cursor` from the last portion, and the `limit` on schedules.
@@ -29,7 +29,8 @@ for i = 1, #found, 2 do
   end
 end
 
--- One whose cursor is past may be waiting for the wrong time, or only for its jitter. The caller can tell which.
+-- A schedule with a past cursor may be queued for the wrong time, or may only be waiting out its jitter. Only the
+-- caller can tell which.
 local queued = {}
 for _, pool in ipairs(due.pools()) do
   for _, key in pairs(due.keys[pool]) do

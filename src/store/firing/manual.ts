@@ -11,11 +11,11 @@ export interface ManualRun {
   id: string;
   /** The id comes from the caller's key, which they may send again. */
   keyed: boolean;
-  /** As it was read, with the last reset of that moment. */
+  /** The schedule as the caller read it, with the store's `resetThrough` at that moment. */
   schedule: StoredSchedule & { resetThrough: number };
   origin: Origin;
   note?: string;
-  /** The occurrence that it stands in for. With no `for`, those that it may have been meant for. */
+  /** The occurrence that the run stands in for. With no `for`, the occurrences that it may have been meant for. */
   originals: string[];
   /** The instant of the scheduled occurrence that its success resolves. */
   resolves?: number;

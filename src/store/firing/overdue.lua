@@ -1,6 +1,6 @@
--- Finds overdue members in every pool. Those of lost batches go back to the due set.
+-- Finds overdue members in every pool. Members of lost batches go back to the due set.
 --
--- Guarantee: successive rounds take successive pages, so what cannot start yet hides nothing behind it.
+-- Guarantee: each round reads the next page, so members that cannot start yet do not hide the members behind them.
 -- Input: how late is overdue (`after`), the `limit` on a page, and the number of this `round`.
 -- Output: each pool with its overdue members that nobody has planned.
 

@@ -1,4 +1,4 @@
--- Stores what running occurrences have to show so far.
+-- Stores the steps and the output that running occurrences have produced so far.
 --
 -- Guarantee: only a record that is under the reporter's claim changes, and only if it is running or lost.
 -- Input: the `reports`.

@@ -20,7 +20,7 @@ export const progressScript = new Script({
   output: returns(),
 });
 
-/** The next step waits for this, so it must work in a full Redis. */
+/** An action's next step waits for its checkpoint, so this script must work in a full Redis. */
 const checkpointScript = new Script({ ...progressScript.options, access: 'upkeep' });
 
 export async function writeProgress(

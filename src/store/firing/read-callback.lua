@@ -1,4 +1,4 @@
--- Reads what a report has to prove.
+-- Reads an occurrence's callback, which has the hash of the token that a report must present.
 --
 -- Guarantee: it only reads. The caller compares the hashes, since Lua cannot do that in constant time.
 -- Input: the occurrence's `id`.

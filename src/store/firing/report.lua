@@ -23,7 +23,8 @@ if ends then
   if holder then holds.release(holder, id) end
 elseif record.outcome == 'running' then
   records.update(id, { output = input.output })
-  -- Its instance may have died before it could say that the work was accepted.
+  -- The instance may have died before it recorded that the work was accepted. This report shows that it was, so the
+  -- receiver gets its full deadline.
   if holder == holds.STORE then holds.transfer(holder, holder, id, callback.deadline) end
 end
 

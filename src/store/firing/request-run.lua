@@ -1,11 +1,11 @@
 -- Writes a manual run's pending record, and puts it in the due set. The store holds it until it is claimed.
 --
--- Guarantee: one id is one run. A run is refused if its schedule is not what the caller judged it by. A rerun is also
---   refused if there has been another run of its schedule, or a reset, since then. A catch-up's run that has yet to
---   start gives way, since this one may do its work.
+-- Guarantee: an id is used for only one run. A run is refused if its schedule has changed since the caller read it. A
+--   rerun is also refused if its schedule has had another run since then, or Redis a reset. A catch-up's pending run is
+--   cancelled, since the new run may do the same work.
 -- Input: the run's `id`, `origin` and audit `entry`, and whether it is `keyed` by the caller. Its schedule's `name`,
---   `version`, `revision`, `tags`, `pool` and `overlap`. The `originals` that it stands in for or may, the instant
---   that it `resolves`, and for a rerun what it was `judged` by. The `endings` for a catch-up's run.
+--   `version`, `revision`, `tags`, `pool` and `overlap`. The `originals` that it may stand in for, and the instant that
+--   it `resolves`. For a rerun, what it was `judged` by. The `endings` for cancelling a catch-up's run.
 -- Output: created, exists, trimmed, stale or overlap. For a rerun during a roll call, later.
 
 local input = ...

@@ -1,7 +1,7 @@
 -- Puts members that have dropped out of their pool back in its due set.
 --
--- Guarantee: a member that has moved on, or that is waiting in time after all, is left alone. Each repair is counted
---   for the status, and people are told of the first in an hour.
+-- Guarantee: a member that has changed, or that turns out to be queued correctly, is left alone. Each repair is counted
+--   for the status. A repair raises an event only if there was no other in the last hour.
 -- Input: the `members`, each with its pool, when it is due, and the version and cursor that this was worked out from.
 -- Output: the members that were put back.
 

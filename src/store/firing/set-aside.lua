@@ -1,6 +1,6 @@
 -- Lists a member that an instance cannot read, and takes it out of that instance's way.
 --
--- Guarantee: a corrupt member stays out until it is registered again. Any other soon comes back, since another
+-- Guarantee: a corrupt member stays out until it is registered again. Any other member soon comes back, since another
 --   instance may be able to read it.
 -- Input: the `pool`, the `member`, the `version` of the state that was read, and whether it is `corrupt`.
 -- Output: none.

@@ -32,10 +32,10 @@ local function notePace(pace)
   paces.noteAcceptance(pace.name, pace.claimedAt, gates.hasQueue(gate))
 end
 
--- The receiver has accepted the work. From now on the store holds it, whatever becomes of this instance.
+-- The receiver has accepted the work. From now on the store holds the occurrence, even if this instance dies.
 local function handOver(id, record, settlement)
   local callback = callbacks.get(id)
-  -- Redis may have forgotten it.
+  -- A reset may have lost the callback.
   if not callback then callbacks.expect(id, settlement.handedOver, settlement.startedAt) end
   local holder = record.outcome == 'running' and callbacks.holderOf(id, record)
   if not holder then return holds.release(instance, id) end
@@ -59,10 +59,10 @@ local function finish(id, record, ours, settlement)
   if ours and (record.outcome == 'running' or record.outcome == 'lost') then
     records.update(id, { startedAt = settlement.startedAt or 0 })
     ledger.finish(id, settlement.ending, settlement.finishedAt)
-    -- It was handed to the store while this instance seemed dead.
+    -- The store may have taken over the hold while this instance seemed dead.
     if callbacks.get(id) then holds.release(holds.STORE, id) end
   end
-  -- A running record with another token was claimed anew, and the hold is that claim's.
+  -- A running record with another token was claimed again. The hold belongs to that newer claim, so it must stay.
   local claimedAnew = record and not ours and record.outcome == 'running'
   if settlement.lingers and holds.has(instance, id) then
     holds.transfer(instance, instance, id, holds.NO_DEADLINE)

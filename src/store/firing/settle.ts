@@ -7,19 +7,19 @@ import { claimRequest } from './claim.ts';
 
 const settlement = z.object({
   id: z.string(),
-  /** Of the claim that granted it. */
+  /** The sequence number of the claim that granted the occurrence. */
   sequence: z.int(),
   /** Absent if the action never started. */
   startedAt: z.int().optional(),
   finishedAt: z.int(),
   ending: encodedEnding,
-  /** It is still running, and keeps its hold until it is settled again without this. */
+  /** The action is still running. It keeps its hold until it is settled again without `lingers`. */
   lingers: z.boolean().optional(),
-  /** The request of a grant that was not used, and is to wait again. If that is too late, it gets its ending. */
+  /** The request of an unused grant, which is to be queued again. If it is too late for that, `ending` is recorded. */
   givenBack: claimRequest.optional(),
-  /** Its receiver has accepted it, and will report how it ends. */
+  /** Present if the receiver has accepted the work, and will report the outcome. */
   handedOver: claimRequest.shape.callback,
-  /** What it shows of its target's pace. `retryAfter` is there only for a refusal. */
+  /** What the ending shows about the target's pace. Only a refusal has `retryAfter`. */
   pace: z.object({ name: z.string(), claimedAt: z.int(), retryAfter: z.number().optional() }).optional(),
 });
 

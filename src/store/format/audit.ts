@@ -4,7 +4,7 @@ import { toIso } from '../../model/iso.ts';
 import { scheduleOf } from '../../model/occurrence-id.ts';
 import { AUDIT } from './lines.ts';
 
-/** An entry as scripts take it: the fields of its line, but for the time. */
+/** An entry as scripts take it: every field of its line except the time. */
 export const encodedEntry = z.object({
   type: z.string(),
   schedule: z.string(),

@@ -29,7 +29,7 @@ export function categoryOf(line: {
   return BY_KEY.get(`category:${line.trigger}/${line.outcome}${line.failure && '/'}${line.failure}`);
 }
 
-/** Those whose records can be unresolved. Each has a further index of the ones that are. */
+/** The categories whose records can be unresolved. Each has a further index of its unresolved records. */
 export const UNRESOLVED_CATEGORIES = CATEGORIES.filter(
   (category) => category.trigger === 'schedule' && category.class,
 ).map((category) => ({ ...category, key: `${category.key}/unresolved` }));

@@ -21,7 +21,7 @@ import {
 } from './lines.ts';
 import { FORMAT_VERSION, META } from './meta.ts';
 
-/** What a claim says of each occurrence, in one character. */
+/** A claim's answer for each occurrence, in one character. "It" below is the occurrence. */
 export const ANSWERS = {
   granted: 'g',
   /** The verdict in its request was recorded. */
@@ -32,7 +32,7 @@ export const ANSWERS = {
   lostInReset: 'l',
   /** It waits at a gate, in the store. */
   waits: 'w',
-  /** The time is not what it was decided for: load it and decide again. */
+  /** It was claimed too early, too late or from outdated facts. The instance must load it and decide again. */
   again: 'a',
   /** Another instance or an edit was first, or Redis lacks its replicas. */
   refused: '-',

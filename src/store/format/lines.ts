@@ -9,7 +9,7 @@ export const RECORD = new Line('\t', {
   outcome: 'text',
   /** The class and the effect, with a slash between them. */
   failure: 'text',
-  /** What it is sorted by: its instant, a stretch's last instant, or when a manual run was asked for. */
+  /** What the record is sorted by: its instant, a stretch's last instant, or when a manual run was asked for. */
   at: 'number',
   /** Zero when there are too many to count. */
   count: 'number',
@@ -24,7 +24,7 @@ export const RECORD = new Line('\t', {
   resolves: 'number',
   /** Separated by commas. */
   tags: 'text',
-  // The rest are JSON, which no script looks inside. The output is last, so that lists can leave it out.
+  // The rest are JSON, which no script parses. The output is last, so that lists can leave it out.
   origin: 'text',
   detail: 'text',
   steps: 'text',
@@ -51,7 +51,9 @@ export const STATE = new Line(' ', {
   health: 'text',
   /** The instant of the latest occurrence that succeeded. */
   succeededAt: 'number',
-  /** As in its definition, or `soon-next` while it stays `manual` for what was unresolved at an edit. */
+  /**
+   * As in the definition, or `soon-next`: that acts as `manual` until nothing is unresolved, and then becomes `next`.
+   */
   recovery: 'text',
   /** How many of its occurrences are unresolved, and 1 if people have been told of any of them. */
   unresolved: 'number',
@@ -71,7 +73,7 @@ export const POLICY = new Line(' ', {
   remindAfter: 'number',
 });
 
-/** In the list `events`. The subject is an occurrence's id, or a pool's name. */
+/** In the list `events`. `StoredEvent` in alerts/events.ts describes the subject. */
 export const EVENT = new Line(' ', { type: 'text', at: 'number', subject: 'text' });
 
 /** In the key `claim:INSTANCE`: the answer to that instance's last claim. */
@@ -85,39 +87,39 @@ export const PACE = new Line(' ', {
   speed: 'number',
   startAt: 'number',
   slowedAt: 'number',
-  /** 1 once anything has worked at this pace. */
+  /** 1 once the target has accepted any work under this pace. */
   worked: 'number',
-  /** For how many more successes it speeds up only slowly. */
+  /** How many more successes will raise the speed only slowly. */
   cautious: 'number',
 });
 
 /** In the hash `waits`, by member. */
 export const WAIT = new Line(' ', {
-  /** What it is scheduled for. */
+  /** The instant that the occurrence is scheduled for. */
   instant: 'number',
   dueAt: 'number',
   closesAt: 'number',
-  /** When it is loaded again if nothing wakes it: `closesAt`, or sooner if a pace holds it up. */
+  /** When the member is loaded again if nothing wakes it: `closesAt`, or sooner if a pace holds it up. */
   recallAt: 'number',
   wokenAt: 'number',
   /** 1 for a catch-up's run, which comes after all others in a queue. */
   yields: 'number',
   pool: 'text',
-  /** Both are separated by commas: all the limits that it needs, and the gates in whose queues it is. */
+  /** Comma-separated lists: all the limits that the member needs, and the gates whose queues it is in. */
   limits: 'text',
   gates: 'text',
 });
 
-/** In the hash `callbacks`, by id. Who asked to cancel it is JSON. */
+/** In the hash `callbacks`, by id. `cancelledBy` is JSON. */
 export const CALLBACK = new Line(' ', { tokenHash: 'text', deadline: 'number', cancelledBy: 'text' });
 
-/** In the hash `chains`, by name: a catch-up's runs for one schedule. The schedule is described as it was judged. */
+/** In the hash `chains`, by name: a catch-up's runs for one schedule. The schedule's fields are as of the planning. */
 export const CHAIN = new Line(' ', {
   catchUp: 'text',
   pool: 'text',
   overlap: 'text',
   revision: 'number',
-  /** What the state's count of runs must be, unless somebody else has asked for one. */
+  /** The schedule's expected count of runs. A different count means that somebody else has requested a run. */
   runs: 'number',
   /** The id of its unfinished run. */
   run: 'text',
@@ -137,10 +139,10 @@ export const AUDIT = new Line('\t', {
   detail: 'text',
 });
 
-/** A stretch is also listed in `stretches:LENGTH`, for the least of these lengths that is no shorter than it. */
+/** A stretch is also listed in `stretches:LENGTH`, under the shortest of these lengths that it fits in. */
 export const STRETCH_LENGTHS = Array.from({ length: 18 }, (_, power) => 1000 * 4 ** power);
 
-/** As the time between reminders: there are none. */
+/** A time between reminders that means "never remind". */
 export const NEVER = 10 ** 13;
 
 /** `alerts.repeat` as scripts take it. */

@@ -1,4 +1,4 @@
-/** Stored in `meta`. Every script refuses any other, so an old instance cannot damage a migrated store. */
+/** Stored in `meta`. Every script refuses any other format, so an old instance cannot damage a migrated store. */
 export const FORMAT_VERSION = 2;
 
 /** The fields of the hash `meta`, each with the value that it has until it is written. */
@@ -15,7 +15,7 @@ export const META = {
   /** Before this, cronce has no record of anything. */
   createdAt: 0,
 
-  /** How many writes there have been that must not be forgotten, and the latest time of any of them. */
+  /** The count of writes that must not be forgotten, and the time of the latest such write. */
   serial: 0,
   writtenAt: 0,
   /** Changes whenever Redis may have forgotten writes. */
@@ -24,7 +24,7 @@ export const META = {
   endedEpochs: '',
   /** When the roll call began, while one is open. */
   rollCallAt: 0,
-  /** When this server started, if the one before it had stopped by then. */
+  /** When this server started, if the previous server had stopped by then. */
   restartedAt: 0,
   /** 1 from a new epoch until its server has a quorum. */
   contested: 0,
@@ -34,7 +34,7 @@ export const META = {
   resetAt: 0,
   /** What was due up to this time may have run without a trace. */
   resetThrough: 0,
-  /** So may the manual runs that were asked for up to this write. */
+  /** The manual runs that were requested up to this serial may also have run without a trace. */
   resetSerial: -1,
 
   /** When a lease was last renewed, and for how long. */
@@ -49,17 +49,17 @@ export const META = {
   floor: 0,
   /** Nothing is trimmed by its age before this. */
   agelessUntil: 0,
-  /** When the cap last took a record that should have been kept. */
+  /** When the store's cap last evicted a record that should have been kept. */
   cutAt: 0,
-  /** When a schedule was last found missing from the due set, and how many have been in that day. */
+  /** When a schedule was last put back in the due set, and how many have been since the last hour without any. */
   requeuedAt: 0,
   requeued: 0,
   /** How many changes there have been that could have made a cycle of `after`. */
   afterEdits: 0,
-  /** The id of the staged change, if there is one, and when it last got further. */
+  /** The id of the staged change, if there is one, and when it last made progress. */
   staging: '',
   stagedAt: 0,
-  /** The id of the last one that was written whole. */
+  /** The id of the last staged change that was written completely. */
   lastStaged: '',
   /** Changes with each write to a calendar. */
   calendarStamp: '',

@@ -19,9 +19,9 @@ import { RECORD } from './lines.ts';
 
 /** What is known of an occurrence before it ends, beyond its id. */
 export interface Origin extends RunOrigin {
-  /** Of a lost stretch, so that it can be split when one of its true outcomes turns up. */
+  /** For a lost stretch: its timing, so that the stretch can be split when a true outcome arrives. */
   timing?: TimingFields;
-  /** Of a catch-up's run: when the catch-up started. A pause that begins later stops it. */
+  /** For a catch-up's run: when the catch-up started. A pause that begins later stops the run. */
   plannedAt?: number;
 }
 
@@ -31,7 +31,7 @@ interface Detail {
   result?: Result;
 }
 
-/** Text, or each step's name and text. Apart from the detail, so that lists can leave it out. */
+/** Text, or each step's name and text. It is stored apart from the detail, so that lists can leave it out. */
 type Output = string | [step: string, text: string][];
 
 export interface StoredRecord {
@@ -51,7 +51,7 @@ export const encodedEnding = z.object({
   steps: z.string().optional(),
   output: z.string().optional(),
   severity: z.enum(SEVERITIES),
-  /** If it is a scheduled occurrence's, that is now unresolved. */
+  /** This ending leaves a scheduled occurrence unresolved. */
   owed: z.literal(true).optional(),
   tellOutput: z.boolean().optional(),
 });
@@ -89,7 +89,7 @@ export function encodeProgress({ output, steps }: Progress): Pick<EncodedEnding,
   };
 }
 
-/** A line that cannot be read becomes a `lost` record: it is neither hidden nor a reason for a page to fail. */
+/** An unreadable line becomes a `lost` record, so that it stays visible and does not make a whole page fail. */
 export function decodeRecord(id: string, line: string): StoredRecord {
   try {
     return decode(id, line);
@@ -138,7 +138,7 @@ function decode(id: string, line: string): StoredRecord {
       result,
       steps: fromJson<StepRecord[]>(fields.steps)?.map((step) => ({
         ...step,
-        // What was running when its occurrence was closed shares that ending.
+        // A step that was still running when its occurrence was closed gets the occurrence's ending.
         ...(step.outcome === 'running' && failure && { outcome: category.outcome, failure }),
         output: Array.isArray(output) ? output.find(([name]) => name === step.name)?.[1] : undefined,
       })),

@@ -4,19 +4,19 @@ import type { StoredWait } from './wait.ts';
 
 /** What a schedule that fires at most once a day remembers of its earlier timings. */
 export interface Retimed {
-  /** Its highest recorded instant at the last change of timing. */
+  /** The schedule's highest recorded instant at the last change of timing. */
   after: number;
-  /** The longest period in which neither timing of that change fires twice. */
+  /** The longest period in which neither the old timing nor the new timing fires twice. */
   period?: Period;
-  /** The recent dates that may have had an effect, each in its own timing's zone and with that timing's period. */
+  /** The recent dates on which a run may have taken effect. Each date has the zone and the period of its own timing. */
   ran: { date: string; period: Period }[];
 }
 
-/** What had a record when a calendar last moved a schedule's days. */
+/** The work that already had a record when a calendar last moved a schedule's days. */
 export interface Done {
-  /** Its highest recorded instant then. */
+  /** The schedule's highest recorded instant at that time. */
   through: number;
-  /** Each duty was done up to a time of day, on a date. */
+  /** For each duty: the time of day up to which it was done, and the date on which it was done. */
   duties: { key: string; time: number; date: string }[];
 }
 
@@ -30,7 +30,7 @@ export interface EarlierPeriod {
   rolled?: TimingFields;
 }
 
-/** Consecutive instants of one timing, which has no `endAt`. The time between them is free for any other timing. */
+/** Consecutive instants of one timing, stored without `endAt`. Another timing may still fire between these instants. */
 export interface PassedEarly {
   timing: TimingFields;
   from: number;
@@ -46,13 +46,13 @@ export interface ScheduleRow {
   createdAt: number;
   updatedAt: number;
   updatedBy: string;
-  /** It is paused while any of these holds. */
+  /** The schedule is paused while any of these pauses is in force. */
   pauses?: Pause[];
   retimed?: Retimed;
   done?: Done;
-  /** Oldest first. It has none until its timing changes. */
+  /** Oldest first. Absent until the timing changes. */
   earlierPeriods?: EarlierPeriod[];
-  /** Its instants that passed while the clock was ahead. They do not fire when their time comes. */
+  /** The instants that passed while the clock was ahead. They do not fire when their time really comes. */
   passedEarly?: PassedEarly[];
   deletedAt?: number;
   deletedBy?: string;

@@ -8,7 +8,7 @@ export function wordsOf(text: string): string[] {
   return text.toLowerCase().match(WORD) ?? [];
 }
 
-/** The words by which a search finds a schedule, in index order. */
+/** The words by which a search finds a schedule, without duplicates. */
 export function searchWords({ definition }: ScheduleRow): string[] {
   const { name, description } = definition;
   const words = description

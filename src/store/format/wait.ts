@@ -3,14 +3,14 @@ import { scheduledId, scheduleOf } from '../../model/occurrence-id.ts';
 import type { Obstacle, Waiting } from '../../model/waiting.ts';
 import { WAIT } from './lines.ts';
 
-/** The limits that cronce makes for itself start with this, which no name of a user's can. */
+/** The name of a pace starts with this character. The name of a user's limit cannot. */
 const PACE_MARK = '~';
 
 export interface StoredWait {
   waiting: Waiting;
   closesAt: number;
   recallAt: number;
-  /** Its gates have opened, and it is on its way to a claim. */
+  /** The occurrence's gates have opened, and it is about to be claimed. */
   woken: boolean;
 }
 

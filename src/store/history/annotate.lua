@@ -1,6 +1,6 @@
 -- Sets a record's note.
 --
--- Guarantee: nothing else in the record changes, and no note is replaced but the one that the caller read.
+-- Guarantee: nothing else in the record changes. A note is replaced only if it is still the note that the caller read.
 -- Input: the record's `id`, the new `note` and the one that it `replaces` as JSON, and the audit `entry`.
 -- Output: 1, or 0 if the record or its note is not what the caller read.
 

@@ -1,11 +1,12 @@
 -- Discards records to bring the store under its cap.
 --
 -- Guarantee: it spares the latest records, and the latest failures, of each schedule that is neither deleted nor ended.
---   Unless it is told otherwise, it also spares what is precious: a record under a schedule's own retention, and an
---   unresolved one. When it takes one of those, it says so to the status and to people.
--- Input: `members` of the indexes in `keys`, oldest first; the `excess` weight to shed; whether to take the `precious`.
---   Which schedules with no cursor have `ended`, once it has asked.
--- Output: how many of the members it looked at, and the excess that is left. Or else only the names that it asks about.
+--   Unless `precious` is set, it also spares precious records: unresolved records, and records under a schedule's own
+--   retention. Taking a precious record shows in the status and raises an event, at most once a day.
+-- Input: `members` of the indexes in `keys`, oldest first; the `excess` weight to shed; whether to take `precious`
+--   records. On a second call, which of the schedules with no cursor have `ended`.
+-- Output: how many members it looked at, and the excess that is left. If it needs `ended`, it discards nothing, and
+--   also returns the names of the schedules with no cursor.
 
 local input = ...
 
@@ -62,7 +63,7 @@ for _, member in ipairs(input.members) do
     for _, key in ipairs(record and {} or input.keys) do
       writes.unlist(key, member)
     end
-    -- It expires with its last record.
+    -- An ended schedule expires with its last record.
     if hasEnded(name) then ledger.trimSoon(name) end
     if precious and db.now - meta.cutAt > DAY then
       events.raise('history_cut', '')

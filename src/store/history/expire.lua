@@ -1,6 +1,6 @@
 -- Removes schedules that have no occurrence left, together with the rest of their history.
 --
--- Guarantee: a schedule that has been changed or run since the caller read it stays, as does one that others wait for.
+-- Guarantee: a schedule stays if it has changed or run since the caller read it, or if another names it in `after`.
 -- Input: the `schedules`, each with its version and its terms in the catalog, or with when to look again (`laterAt`,
 --   which is zero for never).
 -- Output: none.

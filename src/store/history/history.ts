@@ -65,13 +65,13 @@ function indexesFor(query: HistoryQuery): string[] {
   return [`${categories.every((category) => category.class) ? 'failures' : 'history'}:${schedule}`];
 }
 
-/** The bound for members that come before all of these. */
+/** The exclusive upper bound that leaves out all of these members. */
 function before(...members: (string | undefined)[]): string {
   const [least] = members.filter((member) => member !== undefined).toSorted();
   return least === undefined ? '+' : `(${least}`;
 }
 
-/** Where the stretches are listed that may begin by an instant and end after it. */
+/** The index ranges that list every stretch that may span an instant. */
 function stretchesAround(instant: number, after: string | undefined): Range[] {
   return STRETCH_LENGTHS.map((length) => ({
     keys: [`stretches:${length}`],
@@ -81,8 +81,9 @@ function stretchesAround(instant: number, after: string | undefined): Range[] {
 }
 
 /**
- * A script that Redis aborted may have listed a stretch under an end that it never had. That entry must not show it twice.
- * On a first page it is kept if it comes first, since the stretch may only have grown after the index was read.
+ * Keeps a stretch from showing twice. A script that Redis aborted may have left a stray index entry, under an end that
+ * the stretch never had. On a first page, an entry with an earlier end is accepted if the stretch has not shown yet,
+ * since the stretch may simply have grown after the index was read.
  */
 function firstSights(isLaterPage: boolean): (member: string, record: StoredRecord) => boolean {
   const seen = new Set<string>();

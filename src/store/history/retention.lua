@@ -17,19 +17,19 @@ local retention = {
   -- Whatever its retention, a schedule that has occurrences to come keeps this many of its latest records and failures.
   LATEST = 10,
   LATEST_FAILURES = 100,
-  -- Until when nothing is judged by its age, since Redis's clock has leapt and may be wrong.
+  -- No record is trimmed by age before this time. Redis's clock has leapt forward, and may be wrong.
   agelessUntil = db.now - meta.seenAt > DAY and db.now + 1000 or meta.agelessUntil,
 }
 
--- A schedule's retention. A bound of its own replaces both defaults, until nothing else would end its history: with
--- only a count, the usual age runs from its deletion or its end.
+-- A schedule's retention. Its own age or count replaces both defaults. If it sets only a count, the default age still
+-- runs from its deletion or its end, because nothing else would end its history.
 function retention.of(name)
   local policy, state = states.policyOf(name), states.get(name)
   local hasAge, hasCount, isDeleted = policy.retainedAge > 0, policy.retainedCount > 0, policy.deletedAt > 0
   local finalAge, hasOnlyCount = hasAge and policy.retainedAge or format.RETENTION.age, hasCount and not hasAge
   return {
     age = hasOnlyCount and not isDeleted and math.huge or finalAge,
-    -- How long it outlasts its newest record, once it has ended.
+    -- How long a schedule that has ended is kept after its newest record.
     finalAge = finalAge,
     agelessUntil = math.max(retention.agelessUntil, hasOnlyCount and isDeleted and policy.deletedAt + finalAge or 0),
     count = hasCount and policy.retainedCount or hasAge and format.RETENTION.mostCount or format.RETENTION.count,
@@ -37,7 +37,7 @@ function retention.of(name)
     keepsUnresolved = state and state.unresolved > 0 and state.recovery ~= 'next',
     isOwn = hasAge or hasCount,
     deletedAt = policy.deletedAt,
-    -- It has ended, or it is only disabled. Its row says which.
+    -- The schedule has ended, or is only disabled. Its row says which.
     isIdle = state and state.cursor == 0 and not isDeleted,
     hasUnresolved = state and state.unresolved > 0,
   }
@@ -62,7 +62,8 @@ function retention.discard(name, member)
   return true
 end
 
--- Drops some lists of reruns whose original has no record. Any run for that original needs force anyway.
+-- Drops some lists of reruns for which no record is left, of the original or of any rerun. A new run for such an
+-- original needs force anyway.
 function retention.trimReruns(name)
   local key = 'reruns:' .. name
   for _, original in ipairs(db.call('HRANDFIELD', key, 50)) do
@@ -74,7 +75,7 @@ function retention.trimReruns(name)
   end
 end
 
--- Removes all that is left of a name. Its highest instant joins the floor, at or below which no new name fires.
+-- Removes all that is left of a name. The floor rises to its highest instant; no new name fires at or below the floor.
 function retention.remove(name)
   local state = states.get(name)
   if state then

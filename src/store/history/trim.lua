@@ -1,7 +1,7 @@
 -- Applies retention to the schedules whose turn has come, and removes deleted schedules whose history has ended.
 --
--- Guarantee: it handles one portion, and takes no record that only a person can resolve. A schedule that may have
---   expired keeps its turn until expire.lua has seen it.
+-- Guarantee: it handles one portion, and discards no record that is waiting for a person to resolve it. A schedule that
+--   may have expired stays in `trim` until expire.lua has seen it.
 -- Input: the `limit` on schedules and records.
 -- Output: whether more is waiting; the store's weight, which is one for each record and each kilobyte of output; and
 --   the schedules that have no cursor, and no record that is still to be kept.
@@ -24,7 +24,7 @@ local AUDIT_KEPT_FOR = 400 * 24 * 60 * 60 * 1000
 
 local budget, ended = input.limit, {}
 
--- How many of a schedule's oldest records are all unresolved. There may be thousands, so this bisects.
+-- How many unresolved records there are in a row at the start of a history. There may be thousands, so this bisects.
 local function unresolvedAtStart(name)
   local least, most = 0, db.call('ZCARD', 'unresolved:' .. name)
   while least < most do

@@ -37,7 +37,7 @@ export const expireScript = new Script({
   output: returns(),
 });
 
-/** Applies retention to a portion of the schedules. `weight` counts each record, and each kilobyte of output, as one. */
+/** Applies retention to a portion of the schedules. `weight` is the count of records plus kilobytes of output. */
 export async function trimSchedules(store: Store): Promise<{ more: boolean; weight: number }> {
   const [more, weight, ended] = await store.run(trimScript, { limit: PORTION });
   if (ended.length > 0) await expire(store, ended);
@@ -48,7 +48,7 @@ async function expire(store: Store, names: string[]): Promise<void> {
   const { now, entries } = await loadSchedules(store, names);
   const schedules = entries.filter(isLive).map(({ name, row, state }) => {
     const { enabled, retention } = row.definition;
-    // One that had ended before it was last defined stays for as long as a record from then would.
+    // A schedule that had already ended when it was last defined is kept for its retention age from that time.
     const age = state.highest < row.updatedAt ? parseDuration(retention?.age ?? DEFAULT_RETENTION.age) : 0;
     const keptUntil = Math.max(age && row.updatedAt + age, periodNeededUntil({ row, state }));
     const laterAt = keptUntil > now ? keptUntil : undefined;
@@ -57,7 +57,7 @@ async function expire(store: Store, names: string[]): Promise<void> {
   await store.run(expireScript, { schedules });
 }
 
-/** Until when a new timing under the same name must be able to tell which period has run. */
+/** Until when to keep a schedule, so that a new timing under the same name can tell which period has already run. */
 function periodNeededUntil({ row, state }: StoredSchedule): number {
   return periodOf(row.definition) || row.retimed?.ran.length ? state.highest + LONGEST_PERIOD : 0;
 }
@@ -81,7 +81,9 @@ export interface Tier {
   precious: boolean;
 }
 
-/** Takes from a portion of a tier's oldest records. Returns the excess that is `left`, and where to go on, if anywhere. */
+/**
+ * Evicts from a portion of a tier's oldest records. Returns the excess that is `left`, and where to go on, if at all.
+ */
 export async function evictOldest(
   store: Store,
   { successes, precious }: Tier,
@@ -110,7 +112,7 @@ export async function evictOldest(
   return { after: isEnd ? undefined : members[looked - 1], left };
 }
 
-/** Of schedules with no cursor, those whose latest records need not be spared. */
+/** Of some schedules with no cursor, the ones that have ended. Eviction need not spare their latest records. */
 async function endedAmong(store: Store, names: string[]): Promise<string[]> {
   const { now, entries } = await loadSchedules(store, names);
   return entries

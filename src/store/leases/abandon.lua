@@ -1,6 +1,6 @@
 -- Closes occurrences whose holder will not settle them.
 --
--- Guarantee: a record changes only if it is still running under that instance's claim, or the store holds it.
+-- Guarantee: a record changes only if it is still running, and the holder is its claimant or the store.
 
 local callbacks = require('lua.callbacks')
 local db = require('lua.db')
@@ -8,7 +8,7 @@ local holds = require('lua.holds')
 local ledger = require('lua.ledger')
 local records = require('lua.records')
 
--- A receiver may have accepted the work just before the instance died. It has this long to report that.
+-- A receiver may have accepted the work just before the instance died. The receiver has this long to report.
 local FIRST_REPORT_WITHIN = 5 * 60 * 1000
 
 -- Releases a hold. If that closes a record, it adds the record's id and line to the list `closed`.

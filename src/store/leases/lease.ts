@@ -16,7 +16,7 @@ export interface InstanceInfo {
   startedAt: number;
   /** Since when it has been able to claim without a break. */
   servingSince: number;
-  /** When it last left an occurrence unclaimed for want of room. */
+  /** When the instance last left an occurrence unclaimed because it had no room. */
   fullAt?: number;
   draining: boolean;
 }
@@ -54,7 +54,7 @@ export const renewScript = new Script({
   output: returns<string>(),
 });
 
-/** Sends a script again, with a testimony, if its reply shows that a roll call may be waiting for one. */
+/** Sends a script. If the reply shows that a roll call may be waiting, sends the script again with a testimony. */
 async function testifying<Output>(
   { witness, clock }: Store,
   send: (given: z.input<typeof testimony> | undefined) => Promise<{ output: Output; mark: Mark }>,

@@ -40,7 +40,7 @@ const holdings = z.object({
   instance: z.string(),
   /** The last claim whose answers the instance has acted on. */
   sequence: z.int(),
-  /** By id, what each one holds. */
+  /** By id, what each running occurrence holds. */
   running: z.record(z.string(), z.object({ deadline: z.int(), limits: z.array(z.string()).optional() })),
   /** Ids whose outcomes are on their way to the store. */
   unsettled: z.array(z.string()),

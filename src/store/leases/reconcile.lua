@@ -1,6 +1,7 @@
 -- After a reset or a lapsed lease, makes the store agree with what an instance really has in hand.
 --
--- Guarantee: what is still running is held again, and what the store forgot the end of is closed.
+-- Guarantee: every occurrence that is still running is held again. An occurrence whose ending the store has forgotten
+--   is closed.
 -- Input: the `instance`, the `sequence` of the last claim that it acted on, the ids that are `running` with their
 --   holds, those that are `unsettled`, and the `ending` for the rest.
 -- Output: the id and the line of each record that it closed.

@@ -1,7 +1,7 @@
 -- Renews an instance's lease, and tells it the news.
 --
--- Guarantee: after a silence or a change of server, nobody is taken for dead until all have had a lease's time to
---   return. A newcomer stays one until an instance that is no newcomer has seen it join, or no older one is alive.
+-- Guarantee: after a silence or a change of server, no instance is taken for dead until all have had a lease's time to
+--   return. An instance stays a newcomer until an established instance has seen it join, or no older instance is alive.
 -- Input: the `instance`, the length of its `lease`, its `info` as JSON, and its `testimony` if the epoch has changed.
 -- Output: the fields of a Renewal, which lease.ts describes.
 
@@ -19,7 +19,7 @@ local DAY = 24 * 60 * 60 * 1000
 local instance, expiry = input.instance, db.digits[db.now + input.lease]
 
 local function noteClockStep()
-  -- A clock that leaps may be wrong, and must not age the whole history away before somebody can correct it.
+  -- A clock that leaps forward may be wrong. Trimming by age waits a day, so that somebody can correct the clock.
   if db.now - meta.seenAt > DAY then meta.agelessUntil = db.now + DAY end
   if meta.seenAt - db.now <= input.lease / 2 then return end
   meta.agelessUntil = math.min(meta.agelessUntil, db.now + DAY)
@@ -28,7 +28,7 @@ local function noteClockStep()
   end
 end
 
--- An earlier newcomer counts too, since a roll call would take its word.
+-- An earlier newcomer counts as an elder too, since a roll call would accept its testimony.
 local function hasElder()
   for _, other in ipairs(leases.live()) do
     if leases.joinedAt(other) < leases.joinedAt(instance) then return true end

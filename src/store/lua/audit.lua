@@ -1,6 +1,6 @@
 -- Who did what. `audit` is a stream, which is the most compact list that Redis has.
 --
--- Guarantee: an entry is written by the script that does the thing, and before it, so nothing is done unrecorded.
+-- Guarantee: the script that makes a change writes the audit entry first, so no change goes unrecorded.
 
 local db = require('lua.db')
 local format = require('format')

@@ -1,6 +1,6 @@
--- Calendars of one's own. `calendars` has each by name, and `calendar-rules` has every version that there has been.
--- `calendar-ends` scores those with a last day by that day. `stale-calendars` has those whose schedules may still be on
--- an older version, by when they were changed.
+-- User-defined calendars. `calendars` has each by name, and `calendar-rules` has every version that there has been.
+-- `calendar-ends` scores the calendars that have a last day, by that day. `stale-calendars` has the calendars whose
+-- schedules may still be on an older version, scored by the time of the edit.
 --
 -- Guarantee: `meta.calendarStamp` changes with every write to a calendar.
 
@@ -34,7 +34,7 @@ function calendars.write(changes)
   end
 end
 
--- Those that schedules name, and that end soon or have ended: each one's name, and the start of its last day.
+-- The calendars that are in use and that end soon or have ended. Gives each name with the start of its last day.
 function calendars.ending()
   local soon = db.digits[db.now + format.CALENDAR_WARNING]
   local found, ending = db.call('ZRANGE', 'calendar-ends', '-inf', soon, 'BYSCORE', 'WITHSCORES'), {}

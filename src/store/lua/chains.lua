@@ -15,7 +15,7 @@ local values = require('lua.values')
 
 local KEPT_FOR = 30 * 24 * 60 * 60 * 1000
 local MOST_FAILURES_LISTED = 100
--- About what it takes to claim and settle a run.
+-- Roughly how many milliseconds it takes to claim and settle a run.
 local OVERHEAD = 50
 
 local chains = {}
@@ -54,7 +54,8 @@ function chains.drop(name, chain)
   db.call('HDEL', 'chains', name)
 end
 
--- Lines a chain up for its next run, oldest occurrence first, or ends it. That run is expected to take `length`.
+-- Queues a chain for its next run, or ends the chain if no run is left. Chains with older occurrences go first.
+-- `length` is how long the run is expected to take.
 function chains.lineUp(name, chain, length)
   local turn = lines.parse(format.TURN, db.call('LINDEX', 'turns:' .. name, 0) or '')
   if not turn then return chains.drop(name, chain) end
@@ -74,7 +75,7 @@ local function noteFailure(catchUp, id)
   end
 end
 
--- After a manual run's ending has been written.
+-- Call this after a manual run's ending has been written.
 function chains.noteEnding(name, id)
   local chain, record = chains.get(name), records.get(id)
   if not chain or chain.run ~= id then return end

@@ -22,8 +22,8 @@ function db.call(command, key, ...) return redis.call(command, db.PREFIX .. key,
 -- Lua can pass at most 8,000 arguments. This is even, so that pairs stay together.
 local MOST_ARGUMENTS = 4000
 
--- Sends a command with any number of arguments, in parts. An `option` goes before each part. If each part replies with
--- a list, it returns them as one.
+-- Sends a command with any number of arguments, in parts. An `option` goes before each part. If the replies are lists,
+-- they are joined into one list.
 function db.callWithList(command, key, list, option)
   local replies = {}
   for first = 1, #list, MOST_ARGUMENTS do

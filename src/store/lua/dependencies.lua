@@ -1,7 +1,7 @@
--- Judges `after`.
+-- Decides whether a schedule named in `after` has succeeded.
 --
--- Guarantee: it says yes only if the schedule's latest occurrence at or before the instant has succeeded, or a manual
--- run for that occurrence has. A schedule that has had no such occurrence needs any one success.
+-- Guarantee: a dependency is met only if the schedule's latest occurrence at or before the instant has succeeded, or a
+--   manual run for that occurrence has. If the schedule has had no such occurrence, any success counts.
 
 local db = require('lua.db')
 local ids = require('lua.ids')
@@ -12,7 +12,7 @@ local MOST_MOVES = 10
 
 local dependencies = {}
 
--- One that was skipped because its period had already run is passed over, in favour of the one that ran.
+-- Ignores an occurrence that was skipped because its period had already run. The occurrence that ran counts instead.
 local function latestId(name, instant)
   local covering = records.findCovering(name, instant)
   local function counts(id) return not (records.get(id) and records.get(id).detail:find('^{"code":"already_ran"')) end
@@ -42,7 +42,7 @@ local function wasRunByHand(name, id, record, instant)
   return false
 end
 
--- If an edit moved an occurrence before it started, the one that replaces it counts. That may have no record yet.
+-- If an edit moved an occurrence before it started, its replacement counts. The replacement may have no record yet.
 local function followMoves(id, instant)
   for _ = 1, MOST_MOVES do
     local record = id and records.get(id)
@@ -54,7 +54,7 @@ end
 
 local function judge(name, instant)
   local state = states.get(name)
-  -- What is due, or was started by this very script, has no ending yet.
+  -- An occurrence that is still due, or that this script has just started, has no ending yet.
   if not state or states.isChanged(name) or (state.cursor > 0 and state.cursor <= instant) then return false end
   local id = latestId(name, instant)
   if not id then return state.succeededAt > 0 end

@@ -11,7 +11,7 @@ local due = {
   keys = values.memo(function(pool) return { due = 'due:' .. pool, planned = 'planned:' .. pool } end),
 }
 
--- Has a member wait for `dueAt`. Without that, it takes the member out of the pool.
+-- Puts a member in the due set at `dueAt`. With no `dueAt`, takes the member out of the pool.
 function due.set(pool, member, dueAt)
   local keys = due.keys[pool]
   if dueAt then

@@ -1,10 +1,10 @@
--- Where occurrences wait, unclaimed. A gate is `limit:NAME`, `after:NAME` or `overlap:NAME`, and `gate:GATE` is its
+-- Where unclaimed occurrences wait. A gate is `limit:NAME`, `after:NAME` or `overlap:NAME`, and `gate:GATE` is its
 -- queue. `waits` describes each waiting member, `waiting` lists them all, and `wakeups` has the gates to look at.
--- `waiting-runs:NAME` has those of a schedule's manual runs that wait.
+-- `waiting-runs:NAME` has a schedule's waiting manual runs.
 --
--- Guarantee: a waiting member stays in its pool's due set, for the end of its window, so nothing that goes wrong here
--- can keep it from being recorded. Every limit's queue has the same order, oldest first, and the first in a queue have
--- first call on its free places. So no two members wait for each other, and none is passed over for ever.
+-- Guarantee: a waiting member stays in its pool's due set, timed for the end of its window. So no fault here can keep
+--   it from being recorded. Every limit's queue has the same order, oldest first, and free places go to the front of
+--   the queue. So no two members wait for each other, and no member is passed over for ever.
 
 local db = require('lua.db')
 local due = require('lua.due')
@@ -19,7 +19,7 @@ local LAST_CALL = 30 * 1000
 
 local gates = {}
 
--- Its score in the queue of a limit or an overlap.
+-- A member's score in the queue of a limit or an overlap. A catch-up's run sorts after all other members.
 local function rankOf(wait) return db.digits[wait.dueAt + (wait.yields or 0) * format.NEVER] end
 
 local anyWaiting = db.call('EXISTS', 'waits') == 1
@@ -41,14 +41,15 @@ function gates.touch(gate)
   if touched[gate] then gates.wakeAt(gate, db.now) end
 end
 
--- For the gates that depend on a schedule's occurrences.
+-- Touches the gates that depend on a schedule's occurrences.
 function gates.touchSchedule(name)
   if not anyWaiting then return end
   gates.touch('after:' .. name)
   gates.touch('overlap:' .. name)
 end
 
--- A pace is a guess, and a miss is certain. So a pace holds nothing up in the last part of its window.
+-- A pace stops holding an occurrence back near the end of its window. The target may refuse an early start, but further
+-- waiting would certainly miss the occurrence.
 local function pacedUntil(wait)
   local halfWindow = math.floor((wait.closesAt - wait.dueAt) / 2)
   return wait.closesAt - math.min(halfWindow, LAST_CALL)
@@ -58,7 +59,7 @@ local function isPace(gate) return gate:find('^limit:') and paces.isPace(gate:su
 
 local function hasLapsed(gate, wait) return isPace(gate) and db.now >= pacedUntil(wait) end
 
--- The gates of those limits that have no place for a member, once the older members in their queues have had theirs.
+-- The gates of the limits that have no free place for a member. Members ahead of it in a queue get their places first.
 function gates.ofFullLimits(member, wait, names)
   local full = {}
   for _, name in ipairs(names) do
@@ -98,8 +99,9 @@ function gates.recall(member)
   gates.leave(member)
 end
 
--- Has a member wait at the gates in `closed`. It joins a limit's queue only when that limit holds it up, so that it
--- keeps no place from others before then. While limits hold it up, it stays in each such queue that it has joined.
+-- Makes a member wait at the gates in `closed`. The member joins a limit's queue only when that limit blocks it, so it
+-- keeps no place from others before then. While any limit blocks it, it stays in every limit's queue that it has
+-- joined.
 function gates.wait(member, wait, closed)
   local before, joined, isJoined = gates.waitOf(member), { unpack(closed) }, {}
   for _, gate in ipairs(closed) do

@@ -1,17 +1,17 @@
 -- A schedule's health. This is the only file that changes it.
 --
--- Guarantee: there is one event when a schedule turns unhealthy, one for each further sort of bad ending while it stays
---   so, and one when it recovers.
+-- Guarantee: one event is raised when a schedule turns unhealthy, and one when it recovers. In between, each new kind
+--   of bad ending raises one more.
 
 local db = require('lua.db')
 local states = require('lua.states')
 
--- Mild endings make a schedule unhealthy only after this many in a row, if its next occurrence is this near.
+-- If a schedule's next occurrence is within SOON, it takes MILD_TOLERATED mild endings in a row to make it unhealthy.
 local MILD_TOLERATED, SOON = 3, 60 * 60 * 1000
 
 local health = {}
 
--- After a definition or a deletion.
+-- Call this after a schedule is defined or deleted.
 function health.noteChange(name, deleted)
   if deleted then
     states.update(name, { health = 'deleted' })
@@ -27,11 +27,11 @@ local function toleratedStreak(name, state, severity)
   return severity == 'mild' and soonAgain and MILD_TOLERATED or 1
 end
 
--- After `count` occurrences have ended, the last of them at the instant `at`. Returns the event to raise, if any.
+-- Call this after `count` occurrences have ended, the last at the instant `at`. Returns the event to raise, if any.
 function health.noteEnding(name, ending, at, count)
   local state, severity = states.get(name), ending.severity
   if not state or severity == 'none' then return end
-  -- It was deleted while this ran, so no later occurrence will show anything or make up for it.
+  -- The schedule was deleted during this run. No later occurrence can make up for a failure, so report it now.
   if state.health == 'deleted' then return severity ~= 'good' and 'unhealthy' end
   if severity == 'good' then
     states.update(name, { health = 'healthy', streak = 0, told = '', succeededAt = math.max(state.succeededAt, at) })
@@ -54,7 +54,7 @@ function health.noteEnding(name, ending, at, count)
   return isNews and 'unhealthy'
 end
 
--- Whether people are told of a new unresolved occurrence that is no news for the schedule's health.
+-- Whether to alert about a new unresolved occurrence whose ending raised no health event.
 function health.tellsUnresolved(name)
   local state = states.get(name)
   if not state then return false end

@@ -1,5 +1,5 @@
--- What an unfinished occurrence holds: its place in its schedule's count for `overlap`, and its places in limits.
--- This is the only file that takes or releases those. A hold has a holder and a deadline.
+-- What an unfinished occurrence holds: its place in its schedule's count for `overlap`, and its places in limits. This
+-- is the only file that takes or releases those places. A hold has a holder and a deadline.
 --
 -- Guarantee: a hold is released at most once, however often its release is asked for.
 
@@ -12,8 +12,8 @@ local values = require('lua.values')
 local writes = require('lua.writes')
 
 local holds = {
-  -- A holder is an instance, or one of these. The store holds manual runs that have not been claimed, and work that
-  -- will be reported later.
+  -- A holder is an instance, STORE or QUEUE. The store holds unclaimed manual runs, and work whose receiver will report
+  -- the outcome later.
   STORE = 'store',
   -- The queue holds manual runs that may have to wait. They do not count for overlap yet.
   QUEUE = 'queue',
@@ -21,7 +21,7 @@ local holds = {
 }
 
 local keys = values.memo(function(holder) return 'held:' .. holder end)
--- By holder and then by id: whether it is held, where this script knows.
+-- A cache, by holder and then by id, of whether the occurrence is held.
 local known = values.memo(function() return {} end)
 
 local function counting(change)
@@ -44,7 +44,7 @@ local function drop(holder, id)
   writes.zrem(keys[holder], id)
 end
 
--- Reads many in one command, ahead of `has`.
+-- Reads many holds in one command, so that `has` need not read them one by one.
 function holds.load(holder, list)
   for i, deadline in ipairs(db.callWithList('ZMSCORE', keys[holder], list)) do
     known[holder][list[i]] = deadline ~= false
@@ -68,7 +68,7 @@ end
 -- The ids of up to `limit` holds, at random.
 function holds.sample(holder, limit) return db.call('ZRANDMEMBER', keys[holder], limit) end
 
--- For an occurrence of the schedule `name` that nobody holds.
+-- Takes a hold for an occurrence of the schedule `name`. The occurrence must not be held already.
 function holds.take(holder, name, id, deadline, limitNames)
   add(holder, id, deadline)
   if holder ~= holds.QUEUE then count(name, withOneMore) end
@@ -81,7 +81,8 @@ function holds.transfer(from, to, id, deadline)
   add(to, id, deadline)
 end
 
--- For work that will be reported later. It keeps its limits, but not its pace, which counts only open requests.
+-- Passes a hold to the store, for work whose receiver will report later. The work keeps its places in limits. It gives
+-- up its place in a pace, because a pace counts only open requests.
 function holds.handOver(from, id, deadline)
   holds.transfer(from, holds.STORE, id, deadline)
   local pace = limits.releasePace(id)

@@ -31,7 +31,7 @@ end)
 
 function ids.instantIn(member) return tonumber(member:sub(1, format.STAMP_LENGTH)) end
 
--- The id that a member stands for. A schedule's own indexes leave its name out, so for those give `name`.
+-- The id that a member stands for. A schedule's own indexes leave out its name, so pass `name` for their members.
 function ids.idIn(member, name) return (name or '') .. member:sub(format.STAMP_LENGTH + 1) end
 
 return ids

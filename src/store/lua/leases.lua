@@ -12,7 +12,7 @@ function leases.isLive(instance) return tonumber(db.call('ZSCORE', 'leases', ins
 
 function leases.isNewcomer(instance) return db.call('ZSCORE', 'newcomers', instance) ~= false end
 
--- The write with which a newcomer joined. For any other instance it is zero.
+-- The serial of the write with which a newcomer joined. Zero for any other instance.
 function leases.joinedAt(instance) return tonumber(db.call('ZSCORE', 'newcomers', instance) or 0) end
 
 function leases.live() return db.call('ZRANGE', 'leases', '(' .. db.digits[db.now], '+inf', 'BYSCORE') end
@@ -20,8 +20,8 @@ function leases.live() return db.call('ZRANGE', 'leases', '(' .. db.digits[db.no
 -- What each live instance says of itself, as JSON.
 function leases.liveInstances() return db.fetch('instances', leases.live()) end
 
--- Whether Redis has been away, or has changed, since a lease was last renewed. Then a lease that ran out proves
--- nothing.
+-- Whether Redis has been away, or has changed, since any lease was last renewed. If so, an expired lease does not prove
+-- that its instance is dead.
 function leases.wereInterrupted(lease)
   local silence = math.abs(db.now - meta.seenAt)
   return silence > lease / 2 or meta.gracedEpoch ~= meta.epoch

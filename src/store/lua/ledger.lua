@@ -24,7 +24,7 @@ local TRIM_DELAY = 5000
 local ledger = {}
 
 local toTrim, toRaise = {}, {}
--- By name, the id of the last scheduled record that this script wrote, which no index has yet.
+-- By schedule: the id of the last scheduled record that this script wrote. That record is not in any index yet.
 local lastWritten = {}
 
 -- By move and then by state: the state after that move.
@@ -76,7 +76,7 @@ end
 
 function ledger.trimSoon(name) toTrim[name] = true end
 
--- Has people told something about an occurrence.
+-- Raises an event about an occurrence, when the ledger is committed.
 function ledger.raise(event, id)
   table.insert(toRaise, { event, id })
   local name = ids.split(id)
@@ -107,7 +107,7 @@ function ledger.finish(id, ending, finishedAt, count)
   if record.resolves > 0 then writes.later(function() chains.noteEnding(name, id) end) end
 end
 
--- The id of the schedule's last record, if a move continues it for the same cause.
+-- The id of the schedule's last record, if the move follows on from that record and has the same cause.
 local function continuedBy(name, move, ending)
   -- After a rewind there are records of instants that are still to come.
   local before = '(' .. ids.stamps[math.max(db.now, move.from) + 1]
@@ -158,7 +158,7 @@ function ledger.commit(onDecided)
     ledger.raise('resolved', id)
   end
   if records.haveChanged() or states.haveChanged() then reset.countWrite() end
-  -- Ahead of their causes, since a notice too many is better than one too few.
+  -- Events are written before their causes. If the script fails half-way, an extra notice is better than a lost one.
   for _, event in ipairs(toRaise) do
     events.raise(unpack(event))
   end

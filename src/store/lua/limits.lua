@@ -1,7 +1,7 @@
--- The places in limits. `places:NAME` has the occurrences that hold one, `starts:NAME` has a rate's recent starts,
--- and `held-limits` has the limits of each occurrence. Only holds.lua takes and releases them.
+-- The places in limits. `places:NAME` has the occurrences that hold a place, `starts:NAME` has a rate's recent starts,
+-- and `held-limits` has the limits of each occurrence. Only holds.lua takes and releases places.
 --
--- Guarantee: `free` counts what this script has taken, so no limit is passed, within a claim or between claims.
+-- Guarantee: `free` counts what this script has taken, so no limit is exceeded, within a claim or between claims.
 
 local db = require('lua.db')
 local format = require('format')
@@ -10,8 +10,8 @@ local paces = require('lua.paces')
 local values = require('lua.values')
 local writes = require('lua.writes')
 
--- A start counts for a rate from this long after its claim, or from its end if that is sooner. So the rate also holds
--- where the action arrives.
+-- A rate dates a start from this long after its claim, or from its end if that is sooner. The delay allows for the time
+-- in transit, so that the receiver also sees no more than the rate.
 local START_DELAY = 250
 
 local limits = {}
@@ -24,7 +24,7 @@ limits.definitions = values.memo(
 local running = values.memo(function(name) return db.call('ZCARD', 'places:' .. name) end)
 local started = values.memo(function(name)
   db.call('ZREMRANGEBYSCORE', 'starts:' .. name, '-inf', db.digits[db.now - limits.definitions[name].per])
-  -- Later ones were read from a clock that has since gone back.
+  -- Starts that are dated in the future come from a clock that has since gone back.
   db.call('ZREMRANGEBYSCORE', 'starts:' .. name, '(' .. db.digits[db.now + 60 * 1000], '+inf')
   return db.call('ZCARD', 'starts:' .. name)
 end)
@@ -42,7 +42,7 @@ function limits.free(name)
   return math.min(byCount, hasRate(name) and limit.starts - started[name] or math.huge)
 end
 
--- When time alone will next free a place, if it will.
+-- When a rate or a pace next frees a place by the passing of time. Zero if it never will.
 function limits.nextFreedAt(name)
   if paces.isPace(name) then return select(2, paces.allowance(name)) end
   local oldest = hasRate(name) and db.call('ZRANGE', 'starts:' .. name, 0, 0, 'WITHSCORES')[2]
@@ -69,7 +69,7 @@ local function heldBy(id)
   return values.list(anyHeld and db.call('HGET', 'held-limits', id) or '')
 end
 
--- Returns the name of the pace that it held, if any.
+-- Releases an occurrence's place in a pace. Returns the name of the pace, if there was one.
 function limits.releasePace(id)
   for _, name in ipairs(heldBy(id)) do
     if paces.isPace(name) then
@@ -79,7 +79,7 @@ function limits.releasePace(id)
   end
 end
 
--- Returns the names of the limits that it held.
+-- Releases all of an occurrence's places. Returns the names of their limits.
 function limits.release(id)
   local names = heldBy(id)
   for _, name in ipairs(names) do

@@ -1,7 +1,8 @@
--- The pace of a target that has refused work for being too much. It acts as a limit whose name starts with "~".
+-- The pace of a target that has refused work because of overload. A pace acts as a limit whose name starts with "~".
+-- Its speed is how many actions may run at once. Below a speed of 1, starts are spaced out.
 --
--- Guarantee: a refusal slows a target once for each round of starts, and only work that fills the pace speeds it up. So
--- the next burst begins at the pace that worked. A speed is how many may run at once. Below 1, starts are spaced out.
+-- Guarantee: refusals slow a target at most once for each round of starts. Only work that fills the pace speeds it up
+--   again, so the next burst begins at the pace that worked.
 
 local db = require('lua.db')
 local format = require('format')
@@ -9,11 +10,11 @@ local lines = require('lua.lines')
 local values = require('lua.values')
 
 local SPEED = { first = 4, least = 0.005, unlimited = 512 }
--- A stored speed is in millionths, and the space between starts is this many milliseconds at half speed.
+-- A stored speed is in millionths. SPACING is the milliseconds between starts at a speed of 0.5.
 local UNIT, SPACING = 1000000, 5
--- After a refusal at a pace, it grows cautiously for this many successes.
+-- After a refusal at a pace that has worked, the speed grows only slowly for this many successes.
 local CAUTIOUS_FOR = 200
--- The first pause lets what is already under way end. A receiver may ask for a longer one.
+-- The first pause gives running actions time to end. A receiver may ask for a longer pause.
 local PAUSE = { first = 250, most = 30 * 1000 }
 local KEPT_FOR, MOST_PACES = 35 * 24 * 60 * 60 * 1000, 1000
 
@@ -63,7 +64,7 @@ function paces.noteRefusal(name, claimedAt, retryAfter)
   save(name, values.with(pace, changes))
 end
 
--- `isFilled` says whether more was waiting to start.
+-- `isFilled` says whether other occurrences were waiting for this pace.
 function paces.noteAcceptance(name, claimedAt, isFilled)
   local pace = known[name]
   if not pace or claimedAt <= pace.slowedAt then return end

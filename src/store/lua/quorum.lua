@@ -1,6 +1,7 @@
 -- How many replicas must hold a claim.
 --
--- Guarantee: the quorum and the primary are a majority of the servers, so two primaries never both have one.
+-- Guarantee: the quorum and the primary together are a majority of the servers. So two primaries never both have a
+--   quorum.
 
 local meta = require('lua.meta')
 local server = require('lua.server')

@@ -18,27 +18,27 @@ local stored, changed = {}, {}
 local parsed = values.memo(function(line) return line and lines.parse(format.RECORD, line) end)
 local printed = values.memo(function(record) return lines.print(format.RECORD, record) end)
 
--- Reads many in one command, ahead of `get`.
+-- Reads many records in one command, so that `get` need not read them one by one.
 function records.load(list)
   for i, line in ipairs(db.fetch('records', list)) do
     stored[list[i]] = parsed[line]
   end
 end
 
--- False if there is none, or if it cannot be read.
+-- False if there is no such record, or if it cannot be read.
 function records.get(id)
   if changed[id] ~= nil then return changed[id] end
   if stored[id] == nil then records.load({ id }) end
   return stored[id]
 end
 
--- How many later records may lie inside a stretch's span. An edit or a rewind can leave one there.
+-- How many later records may lie inside a stretch's span. An edit or a rewind can leave a record there.
 local MOST_INSIDE_STRETCH = 3
 
 -- The id of the scheduled record that covers an instant.
 function records.findCovering(name, instant)
   local passed = 0
-  -- A stretch is listed by its last instant, and has its first in its id.
+  -- A stretch is listed by its last instant. Its id has its first instant.
   local from = '[' .. ids.stamps[instant]
   repeat
     local members = db.call('ZRANGE', 'history:' .. name, from, '+', 'BYLEX', 'LIMIT', 0, 20)
@@ -50,7 +50,7 @@ function records.findCovering(name, instant)
   until #members == 0 or passed > MOST_INSIDE_STRETCH
 end
 
--- The id under which Redis has an occurrence: its own, or that of the stretch that covers its instant.
+-- The id of the record for an occurrence: the occurrence's own id, or the id of the stretch that covers its instant.
 function records.find(id)
   if db.call('HEXISTS', 'records', id) == 1 then return id end
   local instant = ids.instantOf(id)
@@ -73,7 +73,7 @@ function records.line(id) return printed[records.get(id)] end
 
 function records.isOpen(record) return record.outcome == 'pending' or record.outcome == 'running' end
 
--- The instance that claimed a record. Its token is that instance's id, a colon and a sequence number.
+-- The instance that claimed a record. A claim's token is the instance's id, a colon and a sequence number.
 function records.claimantOf(record) return record.claim:match('^[^:]*') end
 
 -- The key of the index of its category.
@@ -86,7 +86,8 @@ function records.categoryOf(record)
     .. record.failure
 end
 
--- Where a record is listed: the keys of the indexes that all schedules share, and the beginnings of its schedule's own.
+-- Where a record is listed. `shared` has the keys of the indexes that all schedules share. `own` has the key prefixes
+-- of its schedule's own indexes.
 local listingsByText = {}
 local listings = values.memo(function(record)
   if not record then return { shared = {}, own = {} } end
@@ -133,7 +134,7 @@ local function writeListings(id, record, other, writeShared, writeOwn)
   if record.count ~= 1 and not (other and other.count ~= 1) then writeShared(stretchesKey(id, record), stamp .. id) end
 end
 
--- For a record from an older format, which had fewer indexes.
+-- Adds a record to all its indexes. A migration needs this, because the older format had fewer indexes.
 function records.listAnew(id) writeListings(id, records.get(id), false, writes.list, writes.listOnce) end
 
 -- Calls `visit` with the id, the old record and the new one. Either may be false.

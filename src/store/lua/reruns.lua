@@ -1,5 +1,5 @@
--- The manual runs that stood in for an occurrence, or may have. `reruns:NAME` has their ids by that occurrence's id,
--- each followed by a space.
+-- The manual runs that stood in for an occurrence, or may have. `reruns:NAME` maps the occurrence's id to the ids of
+-- those runs, each followed by a space.
 --
 -- Guarantee: a run is listed once.
 

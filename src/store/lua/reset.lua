@@ -1,7 +1,8 @@
 -- Notices that Redis may have forgotten writes. Every script that changes a record, a state or a lease includes this.
 --
 -- When the server's identity changes, a new epoch begins with a roll call. If every instance testifies that the store
--- has all that it saw, nothing was forgotten. Anything else is a reset. docs/guarantees.md has the argument.
+-- still has every write that the instance saw, nothing was forgotten. Any other result counts as a reset.
+-- docs/guarantees.md has the argument.
 --
 -- Guarantee: nothing is decided during a roll call. After a reset, `meta.resetThrough` is no earlier than the time at
 --   which anything may have started without a trace.
@@ -52,7 +53,7 @@ local function openRollCall()
   -- An instance whose lease had run out by the change cannot vouch for anything.
   local changedAt = meta.restartedAt > 0 and meta.restartedAt - 1000 or db.now
   local anyLapsed = db.call('ZCOUNT', 'leases', '(0', db.digits[changedAt]) > 0
-  -- The private Redis changes its identity only between processes, so no instance lives through that.
+  -- The private Redis changes its identity only between cronce processes, so no instance is left to testify.
   if #instances == 0 or anyLapsed or server.isPrivate then return declareReset() end
   db.callWithList('SADD', 'roll', instances)
   meta.rollCallAt = db.now
@@ -60,10 +61,11 @@ end
 
 local caller, replicas = db.caller, meta.replicas
 local hasChanged = meta.server ~= '' and meta.server ~= server.identity
--- The private store has one history, whatever its epoch.
+-- The private store has a single history of writes, so serials from different epochs can be compared.
 local hasForgotten = caller.serial > meta.serial and (caller.epoch == meta.epoch or server.isPrivate)
 if hasChanged then
-  -- Another server that was already up while the old one wrote is a promoted replica, which has one peer fewer.
+  -- If the new server was already up while the old server wrote, it is a promoted replica. That leaves one replica
+  -- fewer.
   local isNewProcess, startedBy = not meta.server:find(server.runId, 1, true), db.now - server.uptime + 1000
   if isNewProcess and startedBy < meta.seenAt then replicas = replicas - 1 end
   meta.restartedAt = isNewProcess and startedBy >= meta.seenAt and startedBy or 0
@@ -77,10 +79,10 @@ elseif hasChanged then
   openRollCall()
 end
 meta.server = server.identity
--- Remembered, because a primary that is cut off from its replicas sees none.
+-- The count is stored, because a primary that is cut off from its replicas sees no replicas.
 meta.replicas = caller.replicas or math.max(replicas, server.replicasOnline)
 
--- Until this server has a majority, the old primary may have one and still grant claims.
+-- Until this server has a majority, the old primary may still have a majority and grant claims.
 if meta.contested == 1 then
   meta.doubtedThrough = math.max(meta.doubtedThrough, db.now)
   if not reset.isRollCallOpen() then coverThrough(meta.doubtedThrough) end
@@ -99,12 +101,13 @@ local function hasAllSeenBy(testimony)
   return lastSerial and testimony.serial <= tonumber(lastSerial)
 end
 
--- A newcomer does not wait for an instance whose lease has run out. None can have joined a server that had stopped.
+-- An instance that was silent for a whole lease may have missed a newcomer, which would not have waited for it. The
+-- time since a restart does not count, because no newcomer can have joined the stopped server.
 local function mayHaveMissedNewcomer(testimony, lease)
   return testimony.silentFor - (meta.restartedAt > 0 and db.now - meta.restartedAt or 0) >= lease
 end
 
--- Takes the testimony of an instance that knew an earlier epoch, and that has given up every grant from it.
+-- Takes the testimony of an instance that knew an earlier epoch. The instance has given up every grant from that epoch.
 function reset.hear(instance, testimony, lease)
   if testimony.epoch == meta.epoch then return end
   local isCalled = db.call('SISMEMBER', 'roll', instance) == 1
@@ -118,7 +121,7 @@ function reset.hear(instance, testimony, lease)
   declareReset()
 end
 
--- What was due at a reset may have run, so it can be recorded as lost and as nothing else.
+-- An occurrence that was due by a reset may already have run, so it can only be recorded as lost.
 function reset.forbids(dueAt, ending)
   local isLost = ending and ending.outcome == 'lost'
   return dueAt <= meta.resetThrough and not isLost

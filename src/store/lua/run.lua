@@ -1,8 +1,8 @@
 -- The entry point of every script.
 --
--- Guarantee: once a process has opened a store, its scripts run only on that store, in the format that it reads.
+-- Guarantee: once a process has opened a store, its scripts refuse any other store, and any other format.
 -- Input: the script, as a function of its input. ARGV[2] is that input, as JSON.
--- Output: Redis's time, the script's output, the mark that witness.ts describes, and what it added to the audit.
+-- Output: Redis's time, the script's output, the mark that witness.ts describes, and the script's new audit lines.
 
 local audit = require('lua.audit')
 local db = require('lua.db')

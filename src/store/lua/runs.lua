@@ -1,7 +1,7 @@
 -- The beginning of a manual run, and its end if it is cancelled before it starts.
 --
--- Guarantee: every request raises its schedule's count of `runs`. So whoever judged a rerun safe at one count knows
---   that no other run has been asked for since.
+-- Guarantee: every request raises its schedule's count of `runs`. So if the count is unchanged since a rerun was judged
+--   safe, no other run has been requested since.
 
 local db = require('lua.db')
 local due = require('lua.due')
@@ -24,7 +24,7 @@ function runs.request(name, id, holder, fields)
   states.update(name, { runs = states.get(name).runs + 1 })
 end
 
--- For a pending run, and not during a roll call. `endings` has `cancelled` and `lostInReset`.
+-- Cancels a pending run. Do not call this during a roll call. `endings` has `cancelled` and `lostInReset`.
 function runs.cancel(id, endings)
   ledger.finish(id, reset.covers(records.get(id)) and endings.lostInReset or endings.cancelled, db.now)
   holds.releasePending(id)

@@ -2,7 +2,7 @@
 --
 -- Guarantee: `identity` changes whenever this server may have another history of writes than before.
 
--- A replica reports every second. One that has not for this many seconds is stalled.
+-- A replica reports every second. A replica that has been silent for this many seconds is stalled.
 local STALLED_AFTER = 5
 
 local info = redis.call('INFO', 'server', 'replication')

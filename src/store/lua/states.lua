@@ -16,14 +16,14 @@ local stored, changed = {}, {}
 local parsed = values.memo(function(line) return line and lines.parse(format.STATE, line) end)
 local printed = values.memo(function(state) return lines.print(format.STATE, state) end)
 
--- Reads many in one command, ahead of `get`.
+-- Reads many states in one command, so that `get` need not read them one by one.
 function states.load(names)
   for i, line in ipairs(db.fetch('states', names)) do
     stored[names[i]] = parsed[line]
   end
 end
 
--- False if there is none, or if it cannot be read.
+-- False if there is no such state, or if it cannot be read.
 function states.get(name)
   local state = changed[name] or stored[name]
   if state ~= nil then return state end

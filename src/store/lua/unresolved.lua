@@ -1,7 +1,7 @@
 -- What a person still has to deal with. This is the only file that changes a record's `unresolved` and `resolution`.
 --
--- A record's `resolution` speaks for all of its occurrences. One occurrence of a stretch is resolved by a mark in
--- `resolved:NAME`, which is scored by its instant and holds that instant, a space and the resolution.
+-- A record's `resolution` applies to all of its occurrences. A single occurrence of a stretch is resolved by a mark in
+-- `resolved:NAME`. A mark is scored by its instant, and its text is the instant, a space and the resolution.
 --
 -- Guarantee: `tally` keeps the counts and the reminders in step with the records.
 
@@ -26,7 +26,7 @@ local function marksBetween(name, from, through)
   return db.call('ZCOUNT', 'resolved:' .. name, db.digits[from], db.digits[through])
 end
 
--- For a scheduled record that did not succeed, each time that it grows or is split.
+-- Counts the unresolved occurrences of an unsuccessful scheduled record. Call it whenever the record grows or is split.
 function unresolved.open(id)
   local record = records.get(id)
   if record.resolution ~= '' then return end
@@ -46,7 +46,8 @@ function unresolved.isResolved(name, instant)
   return record.resolution ~= '' or marksBetween(name, instant, instant) > 0, id
 end
 
--- Resolves one occurrence, and returns whether it was the first to. A paused one is marked too, for catch-ups.
+-- Resolves one occurrence. Returns false if it was resolved already, or has no record. An occurrence that a pause
+-- skipped is marked too, so that no later catch-up runs it again.
 function unresolved.resolve(name, instant, resolution)
   local isResolved, id = unresolved.isResolved(name, instant)
   if isResolved or not id then return false end
@@ -60,7 +61,7 @@ function unresolved.resolve(name, instant, resolution)
   return true
 end
 
--- With `recovery: next`, resolves what a success has followed. Returns whether there is more of that.
+-- With `recovery: next`, resolves the records from before the latest success. Returns whether any such records remain.
 function unresolved.resolveBySuccess(name)
   local state = states.get(name)
   if not state or state.recovery ~= 'next' or state.unresolved == 0 then return false end
@@ -78,14 +79,14 @@ function unresolved.resolveBySuccess(name)
   return false
 end
 
--- After a record has been given an ending. Returns whether more is unresolved than before.
+-- Call this after a record is given an ending. Returns whether more occurrences are unresolved than before.
 function unresolved.noteEnding(name, id, ending)
   local record = records.get(id)
   if ending.owed and record.trigger == 'schedule' then
     unresolved.open(id)
     return records.get(id).unresolved > record.unresolved
   end
-  -- It was lost, and its true outcome has turned up.
+  -- The record was lost, and its true outcome has now arrived.
   if record.unresolved > 0 then records.update(id, { unresolved = 0 }) end
   if ending.outcome ~= 'succeeded' then return false end
   if record.resolves > 0 then unresolved.resolve(name, record.resolves, '{"type":"run","id":"' .. id .. '"}') end
@@ -99,7 +100,8 @@ function unresolved.remindLater(name, option)
   db.call('ZADD', 'reminders', option, db.digits[db.now + (own > 0 and own or meta.remindAfter)], name)
 end
 
--- The changes in how many occurrences are unresolved: by schedule, and by category beyond one for each record.
+-- How the counts of unresolved occurrences change, by schedule and by category. A category's count leaves out one
+-- occurrence for each record, because the category's index counts the records.
 local function changes()
   local bySchedule, byCategory, someId = {}, {}, {}
   local function count(id, record, sign)
@@ -115,8 +117,8 @@ local function changes()
   return bySchedule, byCategory, someId
 end
 
--- To be called once, before the records are saved. Returns an id for each schedule that people were told of, and that
--- has nothing unresolved any more.
+-- Call this once, before the records are saved. Returns one record's id for each schedule that people were alerted
+-- about and that now has nothing unresolved.
 function unresolved.tally()
   for _, id in ipairs(opened) do
     local state, record = states.get((ids.split(id))), records.get(id)

@@ -1,5 +1,5 @@
--- States and records are values: no script changes one in place. So the thousands of equal ones in a burst can be
--- one table, which is parsed once, derived from once and printed once.
+-- States and records are values: no script changes them in place. So the thousands of equal values in a burst can share
+-- one table, and the work of parsing, updating and printing is done once.
 --
 -- Guarantee: no function here changes a table that somebody else holds.
 

@@ -1,9 +1,9 @@
 -- Gathers writes, so that a whole batch costs a few long commands.
 --
--- Guarantee: Redis does not undo a script that fails half-way, so writes are sent in an order in which a failure loses
---   nothing. First go those that a second try would simply repeat: additions to queues, and changes to indexes. Then go
---   the values themselves. Removals from queues go last. So an index may have an entry too many, and its readers
---   check each against the record. A script must not both add and remove the same member.
+-- Guarantee: Redis does not undo a script that fails half-way, so writes are sent in an order that loses nothing. First
+--   go the writes that are safe to repeat: additions to queues, and changes to indexes. Then go the values themselves.
+--   Removals from queues go last. A failure can leave an extra entry in an index, so readers check each entry against
+--   its record. A script must not both add and remove the same member.
 
 local db = require('lua.db')
 local values = require('lua.values')
@@ -37,7 +37,7 @@ function writes.unlistOnce(key, member) append(unlistings.singles, key, member) 
 
 local afterValues = {}
 
--- For what follows from the values, and must not happen unless they are written.
+-- Defers a write that depends on the values, so that it happens only after they are written.
 function writes.later(write) table.insert(afterValues, write) end
 
 local function send(pending)

@@ -14,7 +14,7 @@ export interface LockedFolder {
   unlock: () => Promise<void>;
 }
 
-/** Keeps a second cronce from the same files. The lock is a listening socket, so it ends with its process. */
+/** Stops a second cronce from using the same files. The lock is a listening socket, so it ends with its process. */
 export async function lockFolder(folder: string): Promise<LockedFolder> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const links =

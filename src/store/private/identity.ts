@@ -3,13 +3,14 @@ import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/p
 import { join } from 'node:path';
 
 /*
- * The private Redis keeps its id for as long as its files cannot have been put back to an earlier state. A new id
- * is a reset to the scripts, which then start nothing that may have run already.
+ * The private Redis keeps its id only while its files cannot have been put back to an earlier state. The scripts treat
+ * a new id as a reset, and then start nothing that may have run already.
  *
- * The id is in a seal that names an empty file, the mark, by its inode and its birth. Both are made anew all the
- * time, so the mark in a copy is another file, even if that is copied over the original. A snapshot of the disk has
- * the very same one, but its seal says that Redis was running in an earlier boot. So does the seal after a power
- * cut, which is therefore a reset too.
+ * The id is stored in a file called the seal. The seal names an empty file, the mark, by its inode and birth time. Both
+ * files are replaced every second. So a copied mark does not match its seal, even if it is copied over the original.
+ *
+ * A disk snapshot does keep the same mark, but its seal says that Redis was running in an earlier boot. The seal says
+ * the same after a power cut, so a power cut also counts as a reset.
  */
 
 const [MARK, SEAL] = ['cronce.mark-', 'cronce.seal'];
@@ -29,11 +30,11 @@ export class Identity {
     this.#boot = boot;
   }
 
-  /** Before Redis starts. `folder` is that of its log, so that the seal goes wherever the log goes. */
+  /** Call this before Redis starts. `folder` holds Redis's log, so that any copy of the log includes the seal. */
   static async resume(folder: string): Promise<Identity> {
     await mkdir(folder, { recursive: true });
     const thisBoot = (await readFile(BOOT_ID, 'utf8').catch(() => 'running')).trim();
-    // What cannot be read breaks the seal, which is the safe side.
+    // A seal or a mark that cannot be read counts as broken, which is the safe choice.
     const [id, boot, mark = '', file] = (await readFile(join(folder, SEAL), 'utf8').catch(() => '')).split(
       ' ',
     );
@@ -44,17 +45,17 @@ export class Identity {
     return identity;
   }
 
-  /** While Redis runs: outdates every copy made so far. */
+  /** Call this while Redis runs. It outdates every copy made so far. */
   renew(): Promise<void> {
     return this.#seal(this.#boot);
   }
 
-  /** Once Redis has stopped. */
+  /** Call this once Redis has stopped. */
   suspend(): Promise<void> {
     return this.#seal(STOPPED);
   }
 
-  /** A crash at any point leaves a seal whose mark is there. */
+  /** The steps are ordered so that, after a crash at any point, the seal names a mark that exists. */
   async #seal(boot: string): Promise<void> {
     const at = (name: string): string => join(this.#folder, name);
     const mark = MARK + randomDigits();
@@ -66,7 +67,7 @@ export class Identity {
   }
 }
 
-/** Inodes are used again, and not every file system knows when a file was made. */
+/** Identifies a file by both inode and birth time: inodes are reused, and some file systems keep no birth time. */
 async function fileAt(path: string): Promise<string> {
   const { ino, birthtimeNs } = await stat(path, { bigint: true });
   return `${ino}-${birthtimeNs}`;

@@ -21,7 +21,7 @@ const LOG_FOLDER = 'appendonlydir';
 const ENVIRONMENT = { LC_ALL: 'C' };
 const LONGEST_RESTART_DELAY = 10 * SECOND;
 
-// Paths are relative, since it runs in the data folder.
+// Paths are relative, since Redis runs in the data folder.
 const CONFIGURATION = `# Written by cronce at each start.
 port 0
 unixsocket ${SOCKET}
@@ -80,7 +80,7 @@ export class PrivateRedis {
     }
   }
 
-  /** Copies the store to a folder beside its own, which can take that one's place. It replaces an earlier copy. */
+  /** Copies the store to a sibling folder, which can later replace the store's folder. Overwrites an earlier copy. */
   async saveCopy(suffix: string): Promise<void> {
     const [copy, partial] = [`${this.folder}-${suffix}`, `${this.folder}-partial`];
     const { child } = this.#server!;
@@ -110,12 +110,12 @@ export class PrivateRedis {
     this.#stopping.abort();
     this.#server?.child.kill('SIGTERM');
     await Promise.all([this.#supervising, this.#sealing?.stop()]);
-    // Unsealed, it counts as having crashed, which is safe.
+    // If sealing fails, the next start treats this stop as a crash, which is safe.
     await this.#identity.suspend().catch((error: unknown) => this.#log.error(messageOf(error)));
     await this.#lock.unlock();
   }
 
-  /** Resolves once Redis has loaded its data. `exited` resolves to its last words. */
+  /** Resolves once Redis has loaded its data. `exited` resolves to the last lines that Redis logged. */
   async #launch(): Promise<{ exited: Promise<string> }> {
     const server = (this.#server = new Tethered(this.#argv, { cwd: this.folder, env: ENVIRONMENT }));
     const lastLines: string[] = [];
@@ -137,7 +137,7 @@ export class PrivateRedis {
     throw new Refusal('unavailable', `the private Redis in ${this.folder} did not start: ${await exited}`);
   }
 
-  /** Starts it again at once after a crash, and ever more slowly while it keeps stopping. */
+  /** Restarts Redis at once after a crash, and with a growing delay if it keeps stopping. */
   async #supervise(firstExit: Promise<string>): Promise<void> {
     const { signal } = this.#stopping;
     let [exited, delay] = [firstExit.then(stoppedWith), 0];
@@ -159,7 +159,10 @@ function stoppedWith(lastWords: string): string {
   return `the private Redis stopped: ${lastWords}`;
 }
 
-/** One is left only if its watcher was killed along with cronce. Two must never share the files. */
+/**
+ * Stops a Redis left by an earlier cronce, since two servers must never share the files. That happens only if the
+ * watcher in tether.ts was killed along with cronce.
+ */
 async function stopOrphan(path: string): Promise<void> {
   while (await isListening(path)) {
     const socket = connect(path).on('error', () => {});

@@ -8,12 +8,13 @@ import { Line } from '../format/line.ts';
 import type { Store } from '../store.ts';
 
 const WITNESS = new Line(' ', { serial: 'number', writtenAt: 'number', store: 'text' });
-/** Each write covers the last, in one piece, and needs no more room on the disk. */
+/** Lines are padded to this length. So each write replaces the last in one piece, and needs no more disk space. */
 const LENGTH = 100;
 
 /**
- * Keeps what this process has seen of the private store, for the next process. A log that was cut short or repaired
- * then shows as a reset. So does a data folder that went back in time, if the second file, outside it, did not.
+ * Saves what this process has seen of the private store, for the next process. A Redis log that was cut short or
+ * repaired then shows as a reset. A second file, outside the data folder, also reveals a rollback of the whole folder,
+ * unless that file was rolled back too.
  */
 export class WitnessFiles {
   readonly #files: number[] = [];
@@ -30,13 +31,13 @@ export class WitnessFiles {
     }
   }
 
-  /** Before the store's first deciding script. */
+  /** Call this before the store's first deciding script. */
   attach({ id, witness }: Store): void {
     for (const file of this.#files) {
       const { store, serial = 0, writtenAt = 0 } = WITNESS.parse(readFileSync(file, 'utf8').trimEnd()) ?? {};
       if (store === id && serial > witness.seen.serial) witness.seen = { epoch: '', serial, writtenAt };
     }
-    // Not synced: after a power cut the seal is broken, which is a reset already.
+    // No fsync is needed: a power cut breaks the seal, which counts as a reset anyway.
     witness.onLater = ({ serial, writtenAt }): void => {
       const line = WITNESS.print({ serial, writtenAt, store: id! }).padEnd(LENGTH);
       for (const file of this.#files) writeSync(file, line, 0);

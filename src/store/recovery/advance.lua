@@ -35,7 +35,7 @@ if reset.isRollCallOpen() then return { {}, -1 } end
 
 local made, withRoom = {}, {}
 
--- One that waits at a gate takes up no room, and must not keep out the run that it waits for.
+-- A run that waits at a gate is not counted. It takes up no room, and must not keep out the run that it waits for.
 local function countActive(key)
   for _, id in ipairs(db.call('SMEMBERS', key)) do
     if gates.waitOf(id) then db.call('SREM', key, id) end

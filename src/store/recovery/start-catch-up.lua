@@ -1,7 +1,7 @@
 -- Adds a portion of a catch-up's runs to it, and starts it if this is the first.
 --
--- Guarantee: runs are refused if their schedule is in another catch-up, or if it has had a manual run or Redis a reset
---   since the caller judged them.
+-- Guarantee: a schedule's runs are refused if the schedule is in another catch-up. They are also refused if the
+--   schedule has had a manual run, or Redis a reset, since the caller judged them.
 -- Input: the catch-up's `id`, what it is `about`, its audit `entry`, the `resetThrough` that the caller saw, and the
 --   `chains`.
 -- Output: for each chain, 1 if it was added or 0. During a roll call, "later".
@@ -40,7 +40,7 @@ local function setCount(counted)
   unresolved.open(counted.id)
 end
 
--- How long the last of its recent successes took.
+-- How long the schedule's latest success took, if that is among its last five records.
 local function usualLength(name)
   for _, member in ipairs(db.call('ZRANGE', 'history:' .. name, 0, 4, 'REV')) do
     local record = records.get(ids.idIn(member, name))

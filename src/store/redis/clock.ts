@@ -1,4 +1,4 @@
-/** The two clocks that an instance goes by. This process's wall clock is neither of them. */
+/** An instance's two clocks: Redis's clock and a monotonic clock. The process's wall clock is not used. */
 export class Clock {
   /** Milliseconds from some moment, by a clock that never steps. It measures how long things take. */
   readonly monotonic: () => number;
@@ -14,8 +14,8 @@ export class Clock {
   }
 
   /**
-   * Redis read `time` between `sentAt` and now. The estimate moves only as far as that demands, so a slow
-   * reply leaves it alone and a step in Redis's clock corrects it at once.
+   * Redis read its clock as `time` at some moment between `sentAt` and now. The estimate changes only if it contradicts
+   * that reading. So a slow reply leaves the estimate alone, and a step in Redis's clock corrects it at once.
    */
   observe(time: number, sentAt: number): void {
     const [least, most] = [time - this.monotonic(), time + 1 - sentAt];

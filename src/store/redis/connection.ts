@@ -23,7 +23,9 @@ export function onceOnlyConnection(address: RedisAddress, options?: RedisOptions
   );
 }
 
-/** Waits and sends again, as BullMQ requires. That is safe there, because a doubled batch starts nothing. */
+/**
+ * Queues and resends commands while Redis is away, as BullMQ requires. That is safe: a doubled batch starts nothing.
+ */
 export function patientConnection(address: RedisAddress): Connection {
   return guarded(connection(address, { enableOfflineQueue: true, maxRetriesPerRequest: null }));
 }
@@ -46,7 +48,7 @@ function guarded(client: Connection): Connection {
       void setImmediate(() => client.stream?.off('error', ignore).on('error', ignore));
     client.on('connecting', listen).on('connect', listen);
   }
-  // BullMQ's workers wait on a copy.
+  // BullMQ's workers block on a duplicate connection, which needs the same guard.
   const duplicate = client.duplicate.bind(client) as (...args: unknown[]) => Connection;
   return Object.assign(client, { duplicate: (...args: unknown[]) => guarded(duplicate(...args)) });
 }
@@ -70,12 +72,12 @@ function connection(address: RedisAddress, sending: RedisOptions): Connection {
   if (topology === 'cluster') {
     return new Cluster(nodes, {
       lazyConnect: true,
-      // ioredis would connect to a name's address, which a certificate for the name does not cover.
+      // By default ioredis connects to the resolved IP address, which a certificate for the host name does not cover.
       dnsLookup: (name, callback) => callback(null, name),
       // When this check fails, as it does during a failover, `connect` never settles, even once it is connected.
       enableReadyCheck: false,
       enableOfflineQueue: sending.enableOfflineQueue,
-      // Any other delay sends a command again when its connection closes.
+      // With any delay but zero, ioredis sends a command again when its connection closes.
       retryDelayOnFailover: sending.enableOfflineQueue ? 100 : 0,
       clusterRetryStrategy: reconnectDelay,
       slotsRefreshInterval: SECOND,

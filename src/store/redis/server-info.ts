@@ -5,7 +5,7 @@ import type { Store } from '../store.ts';
 
 export interface ServerInfo {
   version: string;
-  /** `synced` is known only of the private Redis: INFO does not tell how often another syncs its log. */
+  /** Only the private Redis is known to be `synced`. INFO does not tell how often any other Redis syncs its log. */
   durability: 'synced' | 'append-only' | 'snapshots';
   evictionPolicy: string;
   usedMemory: number;

@@ -125,7 +125,7 @@ function matches(
   );
 }
 
-/** A schedule with two words that begin alike is in the range twice. */
+/** A schedule with two words that match the prefix is listed twice in the range. Only the first listing counts. */
 function isFirstListing({ row }: StoredSchedule, prefix: string, member: string): boolean {
   if (!prefix.startsWith('word:')) return true;
   const first = searchWords(row).find((word) => `word:${word}`.startsWith(prefix));

@@ -15,7 +15,7 @@ export const changesScript = new Script({
   output: returns<[first: number, lines: string[]]>(),
 });
 
-/** A schedule that was never changed has no list, which saves a key for each: its row says all there is. */
+/** A schedule that was never changed has no list of changes, which saves a key. Its creation is built from its row. */
 export function creationOf({ definition, source, revision, updatedBy, updatedAt }: ScheduleRow): Change {
   return { type: 'created', revision, by: updatedBy, at: toIso(updatedAt), definition, source };
 }

@@ -1,7 +1,7 @@
 -- The part of put.lua that concerns what schedules name: limits, calendars, and the schedules that they run `after`.
 --
--- Guarantee: nothing is named that does not exist, nothing that is named is deleted, and no two changes that the caller
--- checked for cycles apart are both written.
+-- Guarantee: a schedule names only things that exist, and nothing is deleted while a schedule names it. If two changes
+--   were checked for cycles separately, only one of them is written.
 
 local reset = require('lua.reset')
 local calendars = require('lua.calendars')

@@ -1,8 +1,8 @@
 -- Moves cursors to where other zone data puts them.
 --
--- Guarantee: a cursor stays if its schedule has changed or fired since the caller read it, if its occurrence is
---   waiting, or if that may have run before a reset. No cursor moves to a recorded instant.
--- Input: the `moves`, and the `zoneData` by which all cursors are known to have been worked out, if that is to be set.
+-- Guarantee: a cursor stays if its schedule has changed or fired since the caller read it. It also stays if its
+--   occurrence is waiting, or may have run before a reset. No cursor moves to a recorded instant.
+-- Input: the `moves`. Optionally the `zoneData` to put on record, as the data by which every cursor was worked out.
 -- Output: the zone data that the store has on record. During a roll call, "later".
 
 local input = ...

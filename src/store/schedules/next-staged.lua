@@ -1,6 +1,6 @@
 -- Gives the next portion of the staged change, or ends that change if none is left.
 --
--- Guarantee: another process's change is taken up only once it has stalled. One that was not committed is dropped.
+-- Guarantee: another process's change is taken over only once it has stalled. An uncommitted change is then dropped.
 -- Input: the `id` of the change that the caller is writing, if any.
 -- Output: the change's id with a portion's index and JSON; closed if it is all written; busy; or none.
 

@@ -1,9 +1,9 @@
 -- Defines, edits, pauses or deletes schedules, and defines or deletes limits and calendars.
 --
--- Guarantee: it writes every change or none. A new timing first records what the old one had due, and never starts
---   from an instant that is already recorded.
--- Input: the `puts`, the `edits` that they share, the `links` that they rely on, the instant through which those
---   were worked out (`validThrough`), the `entries` for the audit, and which `portion` of a staged change it is.
+-- Guarantee: it writes every change or none. A change of timing first records what the old timing had due. The new
+--   timing never starts from an instant that is already recorded.
+-- Input: the `puts`, the `edits` that they share, the `links` that they rely on, the time until which all these are
+--   valid (`validThrough`), the `entries` for the audit, and which `portion` of a staged change this is.
 -- Output: written; stale if something has moved since the caller read the schedules; busy while another change is
 --   staged; or later during a roll call.
 
@@ -31,7 +31,8 @@ local function setCursor(name, cursor)
   states.update(name, { cursor = cursor and cursor.at or 0, wall = cursor and cursor.wall or 0 })
 end
 
--- After a clock was ahead: drops records of future instants that were never started, but for the instants to `keep`.
+-- Undoes a clock that was ahead. Drops the records of future instants that never started, except the instants to
+-- `keep`.
 local function rewind(name, to)
   local kept = {}
   for _, each in ipairs(to.keep) do
@@ -52,7 +53,7 @@ local function rewind(name, to)
   )
 end
 
--- Returns why it cannot be done now, if it cannot.
+-- Applies a change of timing. Returns "later" or "stale" if the change cannot be applied now.
 local function retime(name, retiming, jitter)
   local state = states.get(name)
   local isOldDue = state.cursor > 0 and state.cursor <= db.now
@@ -73,7 +74,7 @@ local function retime(name, retiming, jitter)
   state = states.get(name)
   if state.cursor > 0 and state.cursor <= db.now then return 'stale' end
 
-  -- One that has passed since the caller read the clock is due at once: the change is dated from that reading.
+  -- The change is dated from when the caller read the clock. So a candidate that has passed since then is due at once.
   local first
   for _, candidate in ipairs(retiming.candidates) do
     if not first and candidate.at > state.highest then first = candidate end
@@ -112,7 +113,7 @@ for _, put in ipairs(input.puts) do
   states.set(name, states.get(name) or unused)
   if states.get(name).version ~= edit.version then return 'stale' end
   states.update(name, { version = edit.version + 1, recovery = edit.recovery })
-  -- What a deletion records still counts against the schedule's health, and so is still told.
+  -- Mark a deletion only after retiming, so that what it records still affects the schedule's health and raises alerts.
   health.noteChange(name, false)
   local refusal = edit.retiming and retime(name, edit.retiming, edit.jitter)
   if refusal then return refusal end
@@ -152,7 +153,7 @@ end
 ledger.commit()
 if input.portion then staging.noteWritten(input.portion) end
 for _, put in ipairs(input.puts) do
-  -- Its time between reminders may have got shorter.
+  -- The edit may have shortened the schedule's time between reminders.
   if states.get(put.name).unresolved > 0 then unresolved.remindLater(put.name, 'LT') end
   if put.changes and db.call('RPUSH', 'changes:' .. put.name, unpack(put.changes)) > CHANGES_KEPT then
     db.call('LPOP', 'changes:' .. put.name)

@@ -18,7 +18,7 @@ import type { Entry } from './load.ts';
 export interface Overdue {
   move: Move;
   dueAt: number;
-  /** The new timing calls for it too, so this is the new cursor, and the move is not made. */
+  /** Set if the new timing also calls for this instant. This then becomes the cursor, and the move is not made. */
   staysAs?: Cursor;
 }
 
@@ -46,7 +46,7 @@ export interface Put {
   entry: EncodedEntry;
   /** Its `retiming` has yet to be worked out. */
   needsRetiming?: boolean;
-  /** Without one, the cursor stays. */
+  /** If absent, the cursor stays where it is. */
   retiming?: Retiming;
 }
 
@@ -54,7 +54,7 @@ const cursor = z.object({ at: z.int(), wall: z.int().optional() });
 const kept = z.object({ id: z.string(), at: z.int(), copyOf: z.string() });
 const stretch = z.object({ move: encodedMove, ending: encodedEnding });
 
-/** The part of a put that leaves out the schedule's name. Many schedules share one, which then travels once. */
+/** The part of a put that leaves out the schedule's name. Many schedules share an edit, so it is sent only once. */
 const edit = z.object({
   version: z.int(),
   deleted: z.boolean(),
@@ -88,9 +88,9 @@ const encodedPut = z.object({
 
 const limitChange = z.object({
   name: z.string(),
-  /** The line that it has now, or empty text if there is no such limit. */
+  /** The limit's current line, or empty text if there is no such limit. */
   was: z.string(),
-  /** Absent to delete it. */
+  /** Absent to delete the limit. */
   line: z.string().optional(),
 });
 
@@ -105,7 +105,7 @@ const calendarChange = z.object({
 
 export const links = z.object({
   changedCalendars: z.array(calendarChange),
-  /** If given, no calendar may have been written since this was read. */
+  /** If given, the change is refused if any calendar has been written since this stamp was read. */
   calendarStamp: z.string().optional(),
   changedLimits: z.array(limitChange),
   /** These must exist. */
@@ -113,7 +113,7 @@ export const links = z.object({
   namedSchedules: z.array(z.string()),
   /** How many schedules must have each of these terms. */
   termCounts: z.record(z.string(), z.int()),
-  /** If given, no other change of `after` may have been written since this count was read. */
+  /** If given, the change is refused if another change of `after` has been written since this count was read. */
   afterEdits: z.int().optional(),
 });
 
@@ -187,7 +187,10 @@ function editOf({ before, row, retiming }: Put): z.infer<typeof edit> {
   };
 }
 
-/** An edit of the timing or the action can change the default. That must not resolve what was left for a person. */
+/**
+ * Editing the timing or the action can change the default recovery to `next`. A later success must not then resolve
+ * what was left for a person, so the state gets `soon-next`.
+ */
 function recoveryOf({ row: old, state }: Entry, { definition }: ScheduleRow): string {
   if (definition.recovery === 'manual' || !old || !state?.unresolved || state.recovery === 'next')
     return definition.recovery;

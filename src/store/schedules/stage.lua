@@ -1,4 +1,4 @@
--- Stages one portion of a large change. The last one commits it.
+-- Stages one portion of a large change. The last portion commits the change.
 --
 -- Guarantee: from the first portion on, no other change is written, so what each portion checks stays true. A change
 --   is committed only if all its portions are there.

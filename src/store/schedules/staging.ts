@@ -5,7 +5,7 @@ import { returns, Script } from '../redis/script.ts';
 import type { Store } from '../store.ts';
 import { links, type Links, type Put, type PutAnswer } from './put.ts';
 
-/** A put as it is kept until its turn. Its change lacks the definition, which its row has. */
+/** A put as it is stored until it is written. `change` leaves out the definition, because `row` has it. */
 export type StagedPut = Pick<Put, 'row' | 'change' | 'entry' | 'needsRetiming'> & { name: string };
 
 export interface Portion {

@@ -24,7 +24,7 @@ export const listWaitingScript = new Script({
   output: returns<[members: string[], lines: (string | null)[]]>(),
 });
 
-/** Oldest first. The list moves while it is read, so a later page may pass over some. */
+/** Oldest first. The list changes while it is read, so a later page may miss some occurrences. */
 export function listWaiting(store: Store, query: PageQuery): Promise<Page<Waiting>> {
   return scanPage(query, async (after, limit) => {
     const from = Math.max(Number.parseInt(after ?? '0', 10) || 0, 0);

@@ -1,7 +1,7 @@
 -- Wakes the members whose gates have opened. It only queues them again: a claim still judges each one.
 --
--- Guarantee: a woken member keeps its place in a limit's queue, but only for seconds, so one that no instance takes up
---   holds up no other for long.
+-- Guarantee: a woken member keeps its place in a limit's queue for only a few seconds. So a member that no instance
+--   claims does not block the others for long.
 -- Input: the `pools` whose members the caller will load itself, and the `limit` on members.
 -- Output: those members, each with its pool; and in how many milliseconds to call again, or -1 if nothing is expected.
 
@@ -55,7 +55,7 @@ local function openLimit(gate, name)
   if freedAt > db.now then gates.wakeAt(gate, freedAt) end
 end
 
--- Its queue is scored by the members' instants. Those that are woken stay in it until they are claimed.
+-- This gate's queue is scored by the members' instants. Woken members stay in the queue until they are claimed.
 local function openAfter(gate, name)
   local key, from = 'gate:' .. gate, '-inf'
   while budget > 0 do
@@ -75,7 +75,8 @@ end
 
 local open = { limit = openLimit, after = openAfter, overlap = openOverlap }
 
--- Those outside a span around now, which also takes in times from a clock that has since gone back.
+-- The entries scored up to `from`, or else from `through` on. Scores that far ahead come from a clock that has since
+-- gone back.
 local function outside(key, from, through)
   local early = db.call('ZRANGE', key, '-inf', db.digits[from], 'BYSCORE', 'LIMIT', 0, input.limit)
   return #early > 0 and early or db.call('ZRANGE', key, db.digits[through], '+inf', 'BYSCORE', 'LIMIT', 0, input.limit)
@@ -93,7 +94,7 @@ for _, member in ipairs(outside('woken', db.now - PLACE_KEPT_FOR, db.now + PLACE
   db.call('ZREM', 'woken', member)
 end
 
--- What a reset covers can never start, and people should hear of that now.
+-- A scheduled occurrence that a reset covers can never start. Recall it now, so that people hear of it promptly.
 local resetThrough = db.digits[meta.resetThrough]
 for _, member in ipairs(db.call('ZRANGE', 'waiting', '-inf', resetThrough, 'BYSCORE', 'LIMIT', 0, input.limit)) do
   if not member:find('@') then gates.recall(member) end

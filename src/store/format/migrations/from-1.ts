@@ -64,21 +64,24 @@ function rewriteRow(name: string, json: string, { recoveredByNext }: SideEffects
   return JSON.stringify({ ...row, pause: undefined, pauses: row.pause && [row.pause] });
 }
 
-/** Days were real time. They now follow the clock, and switching at the wrong moment could fire one day twice. */
+/**
+ * Format 1 counted days in real time, and format 2 follows the zone's clock. Switching could fire one day twice, so an
+ * affected interval is rewritten in hours.
+ */
 function inRealTime({ every, startAt, timezone }: TimingFields): string | undefined {
   const days = every && startAt && parseInterval(every).days;
   const differs = days && zoneNamed(timezone).changeBetween(Date.parse(startAt), LAST_INSTANT) !== undefined;
   return differs ? `${days * 24}h` : every;
 }
 
-/** It had no time between reminders. */
+/** Format 1 had no `remindAfter`. */
 function rewritePolicy(_name: string, line: string): string {
   return `${line} 0`;
 }
 
 function rewriteState(name: string, line: string, { toTrim }: SideEffects): string {
   const state = STATE_1.parse(line);
-  // Schedules with no occurrence left did not expire.
+  // Format 1 did not expire schedules with no occurrence left.
   if (state?.cursor === 0) toTrim.push(name);
   return state
     ? STATE.print({ ...state, recovery: 'manual', unresolved: 0, alerted: 0, runs: 0, told: '' })
@@ -93,7 +96,7 @@ function rewriteRecord(
 ): string {
   const record = RECORD_1.parse(line);
   if (!record) {
-    // It does not say which index lists it.
+    // An unreadable record does not say which index lists it, so every category's index is renamed.
     for (const { key } of CATEGORIES) renames[key.replace('category:', 'kind:')] = key;
     return line;
   }
@@ -102,7 +105,7 @@ function rewriteRecord(
     renames[`kind:${index}`] = `category:${index}`;
   if (outcome === 'pending') {
     heldByStore.push(id);
-    // It had the epoch in which it was asked for. If that has ended, a reset covers it.
+    // Format 1 stored the epoch in which the run was requested. If that epoch has ended, a reset covers the run.
     record.claim = record.claim === epoch ? '0' : '-1';
   }
   if (failure[1] === 'none' && UNPROVEN_STATUS.test(record.detail)) unproven.push(id);
@@ -119,7 +122,7 @@ function rewriteRecord(
   return rewritten;
 }
 
-/** The steps were a part of the detail. */
+/** In format 1, the steps were part of the detail. */
 function splitSteps(detail: string): { detail: string; steps: string } {
   try {
     const { steps, ...rest } = (detail.includes('"steps":') ? JSON.parse(detail) : {}) as {
@@ -127,7 +130,7 @@ function splitSteps(detail: string): { detail: string; steps: string } {
     };
     if (steps) return { detail: JSON.stringify(rest), steps: JSON.stringify(steps.map(withProvenEffect)) };
   } catch {
-    // It stays visible as corrupt.
+    // The record stays visible as corrupt.
   }
   return { detail, steps: '' };
 }

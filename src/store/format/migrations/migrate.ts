@@ -52,7 +52,7 @@ export interface MigratorOptions {
   lease: number;
   /** No other process can reach this store, so the leases in it are those of dead instances. */
   alone: boolean;
-  /** Is told what the migration is doing, or waiting for. */
+  /** Receives news of what the migration is doing, or waiting for. */
   report: (progress: string) => void;
 }
 
@@ -73,7 +73,7 @@ export class Migrator {
     this.#options = options;
   }
 
-  /** Carries a migration out, or waits a moment if it cannot yet. The caller reads the format to see which. */
+  /** Carries out a migration, or waits a moment if it cannot yet. The caller reads the format to see if it is done. */
   async attempt({ from, rewrites }: Migration): Promise<void> {
     const { lease, alone, report } = this.#options;
     const [to, during, keys] = [String(from + 1), `${from}-to-${from + 1}`, Object.keys(rewrites)];

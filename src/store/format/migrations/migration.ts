@@ -19,7 +19,7 @@ export const sideEffects = z.object({
 
 export type SideEffects = z.infer<typeof sideEffects>;
 
-/** Gives a field's new value. It must keep a value that it cannot read, which then stays visible as corrupt. */
+/** Gives a field's new value. An unreadable value must be returned unchanged, so that it stays visible as corrupt. */
 export type Rewrite = (field: string, value: string, effects: SideEffects, epoch: string) => string;
 
 /** The step from one format to the next. */
