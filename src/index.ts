@@ -55,7 +55,7 @@ export interface SchedulerOptions<Known extends Handlers> extends SettingsInput 
   log?: Logger;
   /** Where secrets and proxies come from, and what commands inherit. The default is `process.env`. */
   env?: NodeJS.ProcessEnv;
-  /** The name that goes on the changes and runs that this process asks for. */
+  /** The name that is recorded as the author of this process's changes and manual runs. */
   actor?: string;
 }
 
@@ -63,7 +63,7 @@ export interface Scheduler<Known extends Handlers = AnyHandlers> extends Operati
   readonly events: EventEmitter<SchedulerEvents>;
   /** The HTTP API and the dashboard as a Hono app, to serve or to mount at any path. */
   api(options: ApiOptions): Hono;
-  /** The same for Express, Fastify, NestJS and `node:http`. */
+  /** The HTTP API and the dashboard as middleware for Express, Fastify, NestJS and `node:http`. */
   middleware(options: ApiOptions): Middleware;
   /** Lets running actions finish for up to `drain`, cancels the rest, and leaves no handle open. */
   close(options?: { drain?: string }): Promise<void>;

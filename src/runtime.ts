@@ -9,7 +9,7 @@ import { settingsSchema } from './scheduler/options.ts';
 
 export const runtimeSettingsSchema = settingsSchema.extend({ alerts: alertSettingsSchema.prefault({}) });
 
-/** All the parts of one process, wired together. The library and `cronce serve` are both this. */
+/** All the parts of one process, wired together. Both the library and `cronce serve` run a `Runtime`. */
 export class Runtime {
   readonly engine: Engine;
   readonly #alerts: Alerts;
@@ -35,7 +35,7 @@ export class Runtime {
     const services = createServices(this.engine, this.#alerts, options);
     const routes = createApi(services).route('/', createDashboard(services));
     const app = new Hono().notFound(noSuchRoute);
-    // A proxy may pass the public URL's path on, or take it off.
+    // A proxy may keep or strip the public URL's path, so the routes are served both under that path and at the root.
     for (const path of new Set([services.publicUrl?.pathname ?? '/', '/'])) app.route(path, routes);
     return { app, services };
   }

@@ -24,7 +24,7 @@ import { dateIn, parseInstant } from './timing/instant.ts';
 import { jitterOf } from './timing/jitter.ts';
 import { timingOf } from './timing/timing.ts';
 
-// For unit tests. It needs no Redis and no waiting, and has no logic of its own: it calls what the scheduler calls.
+// Helpers for unit tests. They call the scheduler's own code, but need no Redis and no waiting.
 
 export interface PlannedOccurrence {
   id: string;
@@ -36,7 +36,7 @@ export interface PlannedOccurrence {
 }
 
 export interface ListOptions {
-  /** Both ends count. Text with no offset is read in the schedule's zone, and a date alone takes in that whole day. */
+  /** Both ends are inclusive. Text with no offset is read in the schedule's zone. A bare date covers that whole day. */
   since: string | Date;
   until: string | Date;
   /** The calendars of your own that the schedule names. */
@@ -114,7 +114,7 @@ export async function callHandler(
   return run.within(timeout, () => actions.perform(action, run));
 }
 
-/** Through JSON, as in the store: a `Date` in a handler's data reaches it as text. */
+/** Passes a schedule through JSON, as the store does. A `Date` in `data` therefore reaches the handler as text. */
 function asStored(schedule: object): Schedule {
   return JSON.parse(JSON.stringify(check(scheduleSchema, definitionIn(schedule)))) as Schedule;
 }

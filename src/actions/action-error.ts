@@ -7,7 +7,7 @@ export interface ActionErrorOptions extends ErrorOptions {
   code?: string;
 }
 
-/** A failure that says what it is. Handlers throw it to classify their own. */
+/** An error that carries a failure's class, code and effect. Handlers throw it to classify their own failures. */
 export class ActionError extends Error {
   override readonly name = 'ActionError';
   readonly failure: Failure;

@@ -27,7 +27,7 @@ export class Actions {
     this.#secrets = new Secrets(settings.env, settings.secretsDir);
   }
 
-  /** Loads what an action needs, so that its start need not wait for that. */
+  /** Loads the runner for an action's kind. Calling this early saves the action's start from waiting for the load. */
   runnerFor(action: Action): Promise<Runner<Action>> {
     let runner = this.#runners.get(action.type);
     if (!runner) {

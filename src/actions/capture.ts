@@ -38,7 +38,7 @@ export class Capture {
     return this.#render(secrets, mask);
   }
 
-  /** While more is to come, the text may end in the middle of a secret. */
+  /** For output that is still arriving. The text may end in the middle of a secret, so any such part is dropped. */
   textSoFar(secrets: string[]): string {
     return this.#render(secrets, (text) => maskCutEdge(text, secrets, 'end'));
   }

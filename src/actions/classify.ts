@@ -14,7 +14,7 @@ export const classifySchema = z.record(
   word([...CLASSES, 'succeeded', 'skipped']),
 );
 
-/** Applies a schedule's overrides. The effect is a fact about what happened, so none of them changes it. */
+/** Applies a schedule's `classify` overrides. They never change the effect, which is a fact about what happened. */
 export function reclassify(ending: Ending, classify: Classify | undefined): Ending {
   if (!classify || !ending.result) return ending;
   const { status, exitCode, sqlState } = ending.result;

@@ -7,7 +7,7 @@ const LABEL =
     .source;
 const SENSITIVE_NAME = new RegExp(`^(?!clientAuth$).*(?:${LABEL})(?![a-z])`, 'i');
 
-/** A shell reads these from its environment. Anywhere else, a password may well start with "$". */
+/** In a command, `$NAME` is a shell variable and not a credential. In other fields, a password may start with "$". */
 const VARIABLE = /^\$[({\w]/;
 
 /** Each captures a credential written into other text. */
@@ -29,7 +29,7 @@ const IN_TEXT = [
   /[?&]code=([^\s"'&]{16,})/g,
 ].map((pattern) => new RegExp(pattern, `${pattern.flags}d`));
 
-/** The literal credentials in an action, found by their labels and shapes. Placeholders are none. */
+/** The literal credentials in an action, found by their labels and shapes. Placeholders do not count. */
 export function credentialsIn(value: unknown, label = ''): string[] {
   if (typeof value === 'string') return spansIn(value, label).map((span) => value.slice(...span));
   return entriesOf(value).flatMap(([, item, itemLabel]) => credentialsIn(item, itemLabel));

@@ -1,18 +1,18 @@
 import type { Action, SingleAction } from './kinds.ts';
 import { MASK } from './mask.ts';
 
-// No pattern finds every credential, so this keeps only what is known to hold none.
+// No pattern can find every credential, so every field is masked unless it is known to hold none.
 
 const HARMLESS = new Set(['type', 'method', 'completion', 'mode', 'subject', 'queue', 'handler']);
 const PLAIN_PATH = /^[\w./~-]+$/;
 
-/** An action with the same fields, which show only its kind and where it goes. */
+/** A copy of an action with its values masked, except for those that show its kind and where it goes. */
 export function harmlessPartOf(action: Action): Action {
   if (action.type !== 'steps') return masked(action);
   return { ...action, steps: action.steps.map((step) => ({ ...step, action: masked(step.action) })) };
 }
 
-/** Takes a path in a schedule. An action or an alert channel may hold a credential anywhere. */
+/** `field` is a path in a schedule. Any part of an action or an alert channel may hold a credential. */
 export function mayHoldCredential(field: string): boolean {
   return /^(action|alerts)\b/.test(field);
 }

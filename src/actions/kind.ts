@@ -7,7 +7,7 @@ import type { Run } from './run.ts';
 
 /** What an instance gives all its actions. */
 export interface ActionSettings {
-  /** The source of secrets and proxies, and what commands inherit, less cronce's own settings. */
+  /** Supplies secrets and proxy settings. Commands inherit it, without the `CRONCE_` variables. */
   env: NodeJS.ProcessEnv;
   log: Logger;
   /** Commands' output is also written to the log. */
@@ -15,7 +15,7 @@ export interface ActionSettings {
   secretsDir?: string;
   /** Addresses and ranges that HTTP actions may not reach. */
   denyAddresses?: string[];
-  /** The URL of cronce's own Redis, unless that is the private one. */
+  /** The URL of cronce's own Redis. Absent if cronce uses its private Redis. */
   redis?: string;
   handlers?: Handlers;
   /** Where receivers reach cronce. */
@@ -31,16 +31,16 @@ export const SHELF_LIFE = 500;
 /** Actions that will start at one instant. */
 export interface Crowd<Action> {
   actions: { action: Action; identity: Identity; fill: Filler }[];
-  /** How many milliseconds are left. */
+  /** How many milliseconds are left until the instant. */
   dueIn: () => number;
-  /** The most connections that may be held for it. */
+  /** The most connections that may be held open for this crowd. */
   room: number;
 }
 
 export interface Runner<Action> {
-  /** Does what can be done before the instant, and sends none of the actions. Returns how many connections it will have open. */
+  /** Prepares for an instant, without sending any action. Returns how many connections it will have open. */
   prepare?(crowd: Crowd<Action>): number;
-  /** Sends it at most once. It may throw an `ActionError` in place of returning a failure. */
+  /** Sends the action at most once. It may throw an `ActionError` in place of returning a failure. */
   run(action: Action, run: Run): Promise<Ending>;
   close?(): Promise<void>;
 }
@@ -51,13 +51,13 @@ export interface ActionKind<Schema extends z.ZodObject> {
   /** Actions with one target share a limit, so that a target that hangs cannot take all the room. */
   target?(action: z.output<Schema>): string;
   mostPerTarget?: number;
-  /** Its targets may refuse a crowd, and say so. */
+  /** This kind's targets may refuse work when they get too much, as HTTP does with 429. */
   mayThrottle?: boolean;
   /** A start can keep the instance busy for milliseconds or more, where sending a message takes microseconds. */
   slowToStart?: boolean;
-  /** Each one that runs needs a connection of its own, and a new one costs as much as dozens of actions. */
+  /** True if each running action needs its own connection, and opening one costs as much as dozens of actions. */
   slowToConnect?(action: z.output<Schema>): boolean;
-  /** Set if the action can use what belongs to the instance's host, as a command can. It says how, in a phrase. */
+  /** If the action can use the instance's host, as a command can, returns a phrase that says how. */
   hostAccess?(action: z.output<Schema>): string | undefined;
   /** Called on first use, which is when a kind's client library is loaded. */
   open(settings: ActionSettings, perform: Perform): Promise<Runner<z.output<Schema>>>;

@@ -5,7 +5,7 @@ export function mask(text: string, secrets: string[]): string {
   return spellings(secrets).reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
 }
 
-/** Also drops the part of a secret that was cut through at one edge of the text. */
+/** Like `mask`, but also drops any partial secret at the edge where the text was cut. */
 export function maskCutEdge(text: string, secrets: string[], edge: 'start' | 'end'): string {
   // A cut through a character leaves replacement characters.
   const masked = mask(text, secrets).replace(edge === 'end' ? /\uFFFD$/ : /^\uFFFD{1,3}/, '');
@@ -22,7 +22,7 @@ export function maskCutEdge(text: string, secrets: string[], edge: 'start' | 'en
   return edge === 'end' ? masked.slice(0, masked.length - longest) : masked.slice(longest);
 }
 
-/** Longest first, so that a secret which holds another is hidden whole. */
+/** Each form that the secrets may take. Longest first, so that a secret which contains another is hidden whole. */
 function spellings(secrets: string[]): string[] {
   const all = secrets.flatMap((secret) => [
     secret,

@@ -3,7 +3,7 @@ import type { Failure } from '../model/failure.ts';
 import { codeOf, messageOf } from '../model/refusal.ts';
 import { ActionError } from './action-error.ts';
 
-/** How long one of a host's addresses has to connect. After Node's 250 ms, any stall drops a good connection. */
+/** How long each of a host's addresses has to connect. With Node's default, 250 ms, a stall drops a good one. */
 export const ADDRESS_PATIENCE = 3 * SECOND;
 
 const TLS_CODE =

@@ -1,6 +1,6 @@
 import type { Action, SingleAction } from './kinds.ts';
 
-// These load no kind, so that the CLI can use them and stay quick.
+// This file imports no action kind at run time, so that the CLI can use it and still start quickly.
 
 /** An action's steps, or the action itself. */
 export function partsOf(action: Action): SingleAction[] {

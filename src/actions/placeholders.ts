@@ -16,34 +16,34 @@ export function secretsIn(value: unknown): string[] {
     .map((name) => name.slice('secret.'.length));
 }
 
-/** Whether the text is one secret and nothing else, so that only an admin has chosen what it says. */
+/** Whether the text is exactly one secret placeholder. If so, only an admin has chosen its value. */
 export function isWholeSecret(text: string): boolean {
   return secretsIn(text).length === 1 && text.replace(PLACEHOLDER, '\0') === '\0';
 }
 
-/** Text that is left alone, though it was probably meant as a placeholder. */
+/** Finds text that looks like a mistyped placeholder, and so will not be filled in. */
 export function nearPlaceholder(text: string): string | undefined {
   return /\{\{ *(schedul|secret)[\w.: -]{0,100}\}\}/i.exec(text.replace(PLACEHOLDER, ''))?.[0];
 }
 
-/** Who is acting, as receivers are told. */
+/** Identifies an occurrence to its receivers. */
 export interface Identity {
   id: string;
-  /** The occurrence's id, or that of the one it stands in for: what a receiver deduplicates on. */
+  /** The key that receivers deduplicate on: the occurrence's id, or the original's id if it stands in for another. */
   key: string;
   schedule: string;
   scheduledFor: number;
   timezone: string;
 }
 
-/** A shorter one, such as the path "/api", would hide ordinary words. */
+/** Shorter parts of a secret URL, such as the path "/api", are not masked, because that would hide ordinary words. */
 const SHORTEST_SECRET_PART = 10;
 
 type Encode = (value: string, position: number) => string;
 
 /** Fills in one occurrence's placeholders, and remembers which secrets it gave out. */
 export class Filler {
-  /** To be hidden in the output and the reason. */
+  /** The values to mask in the output and in the failure's reason. */
   readonly secrets: string[] = [];
   readonly #identity: Identity;
   readonly #source: Secrets;
@@ -61,7 +61,7 @@ export class Filler {
     });
   }
 
-  /** A secret at the very start is the URL's own beginning. Anywhere else a value is one component. */
+  /** A placeholder at the very start supplies the URL's beginning as it is. Any other value is URL-encoded. */
   url(template: string): string {
     return this.text(template, (value, position) => {
       if (position > 0) return encodeURIComponent(value);

@@ -7,7 +7,7 @@ import { Filler, type Identity } from './placeholders.ts';
 import type { Secrets } from './secrets.ts';
 import { Stop } from './stop.ts';
 
-/** A shorter literal is more likely a setting, such as `AUTH=on`, and hiding it would garble the output. */
+/** A shorter literal is probably a setting, such as `AUTH=on`. Masking it would garble the output. */
 const SHORTEST_CREDENTIAL = 6;
 
 /** The occurrence's span, where the host uses OpenTelemetry. */
@@ -16,7 +16,7 @@ export interface Trace {
   headers: Record<string, string>;
   /** Makes the span the parent of those that `call` starts. */
   within<Value>(call: () => Value): Value;
-  /** Keeps instrumented clients from tracing `call`. They would send a second `traceparent`, and record URLs with secrets. */
+  /** Stops instrumented clients from tracing `call`. They would send a second `traceparent`, and record secret URLs. */
   without<Value>(call: () => Value): Value;
 }
 
@@ -25,7 +25,7 @@ export interface RunOptions {
   timeout: number;
   classify?: Classify;
   fromStep?: string;
-  /** Proves a report on this occurrence. */
+  /** The token that the receiver must send with its report on this occurrence. */
   callbackToken?: string;
   trace?: Trace;
   /** Redis's clock. */
@@ -34,7 +34,7 @@ export interface RunOptions {
   checkpoint?: () => Promise<void>;
 }
 
-/** One run of one action: what it is told, and what it has to show so far. */
+/** One run of one action: its inputs, and its output so far. */
 export class Run {
   readonly action: unknown;
   readonly identity: Identity;
@@ -42,9 +42,9 @@ export class Run {
   readonly fill: Filler;
   readonly stop = new Stop();
   readonly output = new Capture();
-  /** Set by an action that has ended on the record but cannot be made to stop. */
+  /** Set if the run is recorded as ended but its work cannot be stopped. Settles when the work really ends. */
   lingering: Promise<unknown> | undefined;
-  /** Set by an action that has more to show than its output. */
+  /** Set by an action whose progress is more than its output, such as `steps`. */
   report: (() => Progress) | undefined;
   readonly #secrets: Secrets;
 
@@ -67,7 +67,7 @@ export class Run {
     return ending;
   }
 
-  /** What must not appear in its output or its reason. */
+  /** The secrets and credentials to mask in the run's output and in its failure's reason. */
   hidden(): string[] {
     return [
       ...this.fill.secrets,
@@ -81,7 +81,7 @@ export class Run {
     );
   }
 
-  /** The run of one of its steps, which has an identity of its own and stops when this does. */
+  /** Creates the run for one step. The step has its own idempotency key, and stops when this run stops. */
   step(name: string, action: unknown): Run {
     const run = new Run(
       action,
@@ -89,7 +89,7 @@ export class Run {
       this.options,
       this.#secrets,
     );
-    // One step may print what another was given.
+    // A step may print a secret that an earlier step was given, so it masks those too.
     run.fill.secrets.push(...this.fill.secrets);
     this.stop.onStop((cause) => run.stop.stop(cause));
     return run;

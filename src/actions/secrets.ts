@@ -8,7 +8,7 @@ import { misconfigured } from './action-error.ts';
 export class Secrets {
   readonly #env: NodeJS.ProcessEnv;
   readonly #folder: string | undefined;
-  // A burst reads a file once, and a rotated one is still picked up within a second.
+  // Cached for a second, so that a burst reads each file once and a rotated secret is still picked up quickly.
   readonly #files = new LRUCache<string, string>({ max: 10_000, ttl: SECOND });
 
   constructor(env: NodeJS.ProcessEnv, folder: string | undefined) {
@@ -18,7 +18,7 @@ export class Secrets {
 
   get(name: string): string {
     const value = this.#env[`CRONCE_SECRET_${name}`] ?? this.#files.get(name) ?? this.#read(name);
-    // An empty one is nearly always a variable that a deployment failed to fill.
+    // An empty secret is refused, because it is nearly always a variable that a deployment failed to fill.
     if (value) return value;
     const fix = `set CRONCE_SECRET_${name}, or put a file of that name in --secrets-dir`;
     throw misconfigured(

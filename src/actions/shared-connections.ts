@@ -1,8 +1,8 @@
 import type { Ending } from '../model/occurrence.ts';
 import { type Stop, stopped } from './stop.ts';
 
-// A connection that died while idle looks like one that took the message, and nothing is sent again. So
-// connections serve a burst, and are dropped before any common server would drop them (the quickest wait 2 s).
+// If an idle connection has died, cronce cannot tell whether a message arrived, and never sends it again. So a
+// connection serves one burst, and is closed before any common server would close it (the quickest wait 2 s).
 export const KEEP_ALIVE = 1500;
 
 export interface Connection {

@@ -30,7 +30,7 @@ export class Stop {
   }
 }
 
-/** `state` completes "… in 5m", as in "the command did not finish". */
+/** The ending of a stopped run. On a timeout, `state` starts the reason: "the command did not finish in 5m". */
 export function stopped(cause: StopCause, effect: Effect, state: string): Ending {
   const failure = { class: 'transient', code: cause.code, effect } as const;
   if (cause.code === 'timeout')

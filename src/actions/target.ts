@@ -10,13 +10,13 @@ export interface Target {
   mayThrottle?: boolean;
 }
 
-/** What an action occupies while it runs. Steps count against their first one's target. */
+/** What an action occupies while it runs. A `steps` action counts against the target of its first step. */
 export function targetOf(action: Action): Target {
   const parts = partsOf(action);
   const [first, kind] = [parts[0]!, kindOf(parts[0]!)];
   const slowToStart = parts.some((part) => kindOf(part).slowToStart);
   const name = kind.target?.(first) ?? first.type;
-  // Steps that are slow only further on must not pass for their first one's plain neighbours.
+  // If only a later step is slow to start, use a separate name, so that the quick actions on that target stay apart.
   return {
     name: slowToStart && !kind.slowToStart ? `steps ${name}` : name,
     most: kind.mostPerTarget ?? Infinity,

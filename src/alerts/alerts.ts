@@ -44,7 +44,7 @@ export interface ChannelTest {
   error?: string;
 }
 
-/** Tells people. Every instance takes part, and the store sees to it that each notice is sent by one. */
+/** Sends alerts. Every instance takes part, and the store makes sure that only one of them sends each notice. */
 export class Alerts {
   readonly #engine: Engine;
   readonly #settings: AlertSettings;
@@ -74,7 +74,7 @@ export class Alerts {
         const usual = reminderInterval(this.#settings.repeat);
         return (await store.run(remindScript, { usual, limit: MOST_REMINDERS })) === MOST_REMINDERS;
       }),
-      // A lease's patience lets a pool's only instance be restarted without an alarm.
+      // A pool must be unserved for a whole lease, so that its only instance can restart without an alarm.
       new Loop(lease / 3, errors, async () => {
         const unserved = unservedPools(await readTotals(store));
         await store.run(watchPoolsScript, { unserved, patience: lease });
@@ -86,7 +86,7 @@ export class Alerts {
     ];
   }
 
-  /** Tells of what the shutdown itself caused. What is undelivered stays owed, for another instance or the next start. */
+  /** Sends the notices that the shutdown caused. Undelivered ones wait for another instance or the next start. */
   async stop(): Promise<void> {
     if (this.#loops.length > 0)
       await within(STOP_LIMIT, this.#finish().catch(this.#engine.context.errors.report));
@@ -131,14 +131,14 @@ export class Alerts {
     return Promise.all(tests);
   }
 
-  /** One that was given to the instance is never told. */
+  /** Returns the generated signing secret. A secret that was configured for the instance is never revealed. */
   async generatedSecret(): Promise<string> {
     if (this.#settings.secret)
       throw new Refusal('not_found', 'notices are signed with the secret in CRONCE_ALERT_SECRET');
     return this.#courier.signingSecret();
   }
 
-  /** Deliveries run beside each other, so that a channel that hangs holds up no other. */
+  /** Deliveries run in parallel, so that a channel that hangs holds up no other. */
   async #deliverDue(withoutGathering = false): Promise<void> {
     const { store, errors } = this.#engine.context;
     const limit = MOST_AT_ONCE - this.#underWay.size;
@@ -181,7 +181,7 @@ export class Alerts {
     tell('could not deliver, and still owes,', notices.length - givenUp + omitted);
     if (!failure.refused) return reportDelivery(store, delivery, failure, givenUp);
 
-    // Each of them gets an outbox of their own, so that the others are not mailed again.
+    // Each refused recipient gets a separate outbox, so that the other recipients are not mailed again.
     const postings = failure.refused.map((address) => ({
       ...outboxOf({ channel: 'mail', address }),
       notices: delivery.notices.slice(givenUp),
@@ -191,7 +191,7 @@ export class Alerts {
     await reportDelivery(store, delivery);
   }
 
-  /** Its silence is the alarm, so it speaks only when an occurrence could really be claimed. */
+  /** Sends a heartbeat only if an occurrence could really be claimed, because a missing heartbeat is the alarm. */
   async #beat(url: string): Promise<void> {
     if (!(await this.#engine.canClaim())) return;
     const failure = await this.#courier.ping(url);

@@ -1,6 +1,6 @@
 import type { Message } from './message.ts';
 
-// A message as each chat service takes it. It holds users' text, which must neither format, link nor call anyone.
+// Formats a message for each chat service. Users' text in it must not add formatting or links, or mention anyone.
 
 /** In characters. Teams takes 28 KB in all, and JSON may spend six bytes on one character. */
 const LONGEST = { slack: 12_000, teams: 4000, discord: 2000 };

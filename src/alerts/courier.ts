@@ -30,7 +30,7 @@ export interface DeliveryFailure {
   error: string;
   /** How long the receiver asked to be left alone, in milliseconds. */
   retryAfter?: number;
-  /** The recipients of a mail who did not get it, if the others did. */
+  /** The recipients that the mail server refused, if it accepted the others. */
   refused?: string[];
 }
 
@@ -64,7 +64,7 @@ export class Courier {
       if (channel === 'mail') return this.#mail(address, message, fill);
       const body = JSON.stringify(BODIES[channel](message));
       const request = { ...requestToSecret(address, fill), method: 'POST', body };
-      // Without this, Discord answers before it knows whether it has taken the message.
+      // Without `wait`, Discord answers before it knows whether it has accepted the message.
       if (channel === 'discord') request.url.searchParams.set('wait', 'true');
       const signature =
         channel === 'webhook' && signatureHeaders(await this.signingSecret(), message.id, body);
@@ -91,7 +91,7 @@ export class Courier {
     await (await this.#dispatcher)?.destroy();
   }
 
-  /** Only addresses are filled in, never a message: that holds users' text. */
+  /** Fills placeholders in addresses and settings only. Users' text in a message must never read a secret. */
   #filler(): Filler {
     return new Filler(
       { id: '', key: '', schedule: '', scheduledFor: Date.now(), timezone: 'UTC' },
@@ -144,7 +144,7 @@ export class Courier {
   }
 }
 
-/** Such addresses are credentials, even when they are written out. */
+/** A webhook's URL is a credential, so it is masked in errors even if it did not come from a secret. */
 function requestToSecret(url: string, fill: Filler): ReturnType<typeof requestTo> {
   fill.hidePartsOf(url);
   return requestTo(url, fill);

@@ -6,15 +6,16 @@ import type { Notice } from './notice.ts';
 export const CHANNELS = ['webhook', 'slack', 'teams', 'discord', 'pagerduty', 'mail'] as const;
 export type Channel = (typeof CHANNELS)[number];
 
-/** Where notices go. With no `address`, it is the one that the delivering instance has set for all schedules. */
+/** Where notices go. With no `address`, the delivering instance uses its own setting for that channel. */
 export interface Destination {
   channel: Channel;
   address?: string;
 }
 
 /**
- * A schedule's own channels add to those for all. Only its output is for its own alone, as with cron's MAILTO. Output
- * pages nobody, and only PagerDuty has an incident to resolve.
+ * A notice goes to the schedule's own channels and to the channels for all schedules. Output goes only to the
+ * schedule's own channels if it has any, as with cron's MAILTO. PagerDuty never gets output, and is the only
+ * channel that gets `resolved`.
  */
 export function destinationsOf(
   type: Notice['type'],

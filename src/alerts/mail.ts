@@ -34,7 +34,7 @@ export async function sendMail(
   return new Map(rejectedErrors.map(({ recipient, message }) => [recipient!, message]));
 }
 
-/** Left to itself, nodemailer signs in without TLS wherever it is not offered STARTTLS. */
+/** By default, nodemailer sends the password without TLS to any server that does not offer STARTTLS. */
 function wouldExposePassword(smtpUrl: string): boolean {
   const url = URL.parse(smtpUrl);
   return Boolean(url?.password) && !isLoopback(url!.hostname) && !url!.searchParams.has('requireTLS');

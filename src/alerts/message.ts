@@ -3,7 +3,7 @@ import { toIso } from '../model/iso.ts';
 import { amount, OUTLOOK, SAFETY } from '../model/words.ts';
 import type { Notice } from './notice.ts';
 
-/** In a digest: how many notices a webhook is given in full, how many causes are listed, and names for each. */
+/** Limits for a digest: the notices in a webhook's payload, the causes listed, and the names for each cause. */
 const MOST_IN_PAYLOAD = 1000;
 const MOST_CAUSES = 10;
 const MOST_NAMES = 8;
@@ -59,7 +59,7 @@ export function composeMessage(notices: Notice[], omitted = 0): Message {
   };
 }
 
-/** For an outbox that holds only the count of what it has left out `since` some time. */
+/** The message for an outbox that has no notices left, only a count of those that it has omitted since `since`. */
 export function composeOmitted(omitted: number, since: number): Message {
   const [id, subject] = [`digest-${since}-omitted`, `${amount(omitted, 'more notice')} did not fit`];
   const payload = {
@@ -74,7 +74,7 @@ export function composeOmitted(omitted: number, since: number): Message {
   return {
     id,
     subject,
-    body: 'Too many came at once. The status and the history show what happened.',
+    body: 'Too many notices came at once. The status and the history show what happened.',
     payload,
     notices: [],
   };
@@ -99,7 +99,7 @@ function describe(notice: Notice): string {
 }
 
 function digestOf(notices: Notice[]): string[] {
-  // Few enough are each told in full, in order, so that a recovery follows the failure that it ends.
+  // A few notices are each shown in full and in order, so that a recovery follows the failure that it ends.
   if (notices.length <= MOST_CAUSES) return notices.map((notice) => `${notice.summary}\n${describe(notice)}`);
   const causes = [
     ...groupBy(

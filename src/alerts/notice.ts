@@ -8,7 +8,7 @@ import type { StoredSchedule } from '../store/format/schedule.ts';
 import { nextToRun } from '../scheduler/control/view.ts';
 import type { EventType, StoredEvent } from '../store/alerts/events.ts';
 
-/** One thing to tell. A webhook is sent this as it is. */
+/** One event to report. A webhook receives this object unchanged. */
 export interface Notice extends Partial<Failure> {
   id: string;
   type: EventType | 'stopped' | 'resumed' | 'test';

@@ -6,7 +6,7 @@ import type { Notice } from './notice.ts';
 // PagerDuty's Events API v2. A schedule has one incident, which lasts until the schedule has nothing unresolved.
 
 const EVENTS_URL = 'https://events.pagerduty.com/v2/enqueue';
-/** More at once are one incident. Nobody wants a thousand pages, and a routing key takes about 120 calls a minute. */
+/** More than this many become one incident. Nobody wants a thousand pages, and a key takes about 120 calls a minute. */
 const MOST_APART = 10;
 const LONGEST = { summary: 1024, details: 20_000 };
 
@@ -37,14 +37,14 @@ export async function tellPagerDuty(
       group.map(([subject]) => subject),
     ];
     const key = keyOf(group.length > 1 ? told.id : subjects[0]!);
-    // What cronce never sees the end of is for a person to resolve.
+    // Only schedules are tracked. cronce may never see other trouble end, so a person resolves those incidents.
     const tracked = group.flatMap(([subject, { schedule }]) => (schedule ? subject : []));
     if (tracked.length > 0) open[key] = tracked;
     return trigger(key, told);
   });
   if (message.notices.length === 0) triggers.push(trigger(keyOf(message.id), message));
 
-  // Remembered first, so that no incident is ever open without being known.
+  // Store the incidents before triggering them, so that cronce knows of every incident that is open.
   await memory?.write(open);
   let failure: DeliveryFailure | undefined;
   for (const event of triggers) failure ??= await send(event);
@@ -74,7 +74,7 @@ function subjectOf({ id, type, schedule, pool, calendar, instance }: Notice): st
 
 function trigger(key: string, { subject, body, link, notices: [first] }: Message): object {
   const summary = [subject, first?.summary === subject && first.reason].filter(Boolean).join(': ');
-  // The limit may be counted in bytes, of which a character takes up to three.
+  // PagerDuty may count its limit in bytes. Three are left for the replacement of a character that is cut in half.
   const cut = (text: string, bytes: number): string => Buffer.from(text).toString('utf8', 0, bytes - 3);
   return {
     event_action: 'trigger',

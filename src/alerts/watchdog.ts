@@ -7,7 +7,10 @@ import { type Destination, destinationsOf, labelOf } from './destination.ts';
 import { composeMessage } from './message.ts';
 import type { Notice } from './notice.ts';
 
-/** A roll call, or a wait for a dead instance's lease, ends by itself within a lease. People still hear within a minute. */
+/**
+ * How long to wait before an alert. A roll call, or a wait for a dead instance's lease, ends by itself within a
+ * lease. `most` makes sure that people still hear within a minute.
+ */
 const PATIENCE = { beyondLease: 5 * SECOND, most: 40 * SECOND };
 /** Trouble that returns within this long has not ended. */
 const CALM = 3 * SECOND;
@@ -21,12 +24,12 @@ interface Owed {
   nextTryAt: number;
 }
 
-/** Tells the server's channels when this instance cannot fire, and when it can again. It needs no Redis for that. */
+/** Alerts the channels for all schedules when this instance cannot fire, and when it can again. It needs no Redis. */
 export class Watchdog {
   readonly #context: Context;
   readonly #courier: Courier;
   readonly #link: string | undefined;
-  /** Those with an address are recipients who refused a mail. Each stays until it has caught up. */
+  /** An entry with an address is for a recipient whose mail was refused. It stays until its notices are delivered. */
   #owed: Owed[];
   #trouble: { since: number; lastSeen: number; told: boolean } | undefined;
 
@@ -41,7 +44,7 @@ export class Watchdog {
     }));
   }
 
-  /** Is called every second or so, with what keeps the instance from firing. */
+  /** Called twice a second. `obstacle` is whatever keeps the instance from firing. */
   watch(obstacle: string | undefined): void {
     const { store, lease, id } = this.#context;
     const [now, who] = [store.clock.monotonic(), `cronce on ${hostname()} (instance ${id})`];
@@ -60,7 +63,7 @@ export class Watchdog {
   }
 
   #tell(type: 'stopped' | 'resumed', summary: string, reason?: string): void {
-    // This host's clock, since Redis's may be the trouble.
+    // Use this host's clock, since Redis's clock may be the problem.
     const at = Date.now();
     const notice = {
       id: `notice-${at}-${this.#context.id}`,
@@ -82,14 +85,14 @@ export class Watchdog {
     owed.nextTryAt = Infinity;
     const failure = await this.#courier.deliver(destination, composeMessage(notices.slice(0, count)));
     if (failure) log.error(`could not deliver a notice to ${labelOf(destination)}: ${failure.error}`);
-    // Sending again to those who have it would repeat it for as long as one address refuses.
+    // After a partial refusal the notices count as sent. Otherwise, every retry would mail the other recipients again.
     const sent = !failure || failure.refused ? notices.splice(0, count) : [];
     for (const address of failure?.refused ?? []) this.#oweAlone(address, [...sent, ...notices]);
     this.#owed = this.#owed.filter((each) => each.notices.length > 0 || !each.destination.address);
     owed.nextTryAt = failure ? store.clock.monotonic() + Math.max(RETRY_AFTER, failure.retryAfter ?? 0) : 0;
   }
 
-  /** It also gets every later notice, so that the last one that it reads is still true. */
+  /** Queues notices for one refused recipient. Later notices are queued too, so the last that arrives is still true. */
   #oweAlone(address: string, notices: Notice[]): void {
     if (this.#owed.some((owed) => owed.destination.address === address && owed.notices.length > 0)) return;
     const nextTryAt = this.#context.store.clock.monotonic() + RETRY_AFTER;

@@ -40,7 +40,7 @@ export function createApi(services: Services): Hono {
     app.on(route.method, path, (context) => handle(route, context));
   }
 
-  // Its token is in the query, which no message repeats.
+  // A callback's token is in the query string, which error messages never repeat.
   app.post('/v1/callbacks/:id', limitBody(LIMITS.report), async (context) => {
     const proof = { id: context.req.param('id'), token: context.req.query('token') ?? '' };
     return context.json(await control.report(proof, () => readBody(context)));

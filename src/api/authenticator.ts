@@ -7,7 +7,7 @@ import type { Tokens } from '../scheduler/control/tokens.ts';
 /** Tells who holds a token, or refuses it. With `withoutStore` it also answers while Redis is away. */
 export type Authenticator = (tokenHash: string, withoutStore?: boolean) => Promise<Caller>;
 
-/** Knows the instance's own token and the named ones. Only digests are compared, so timing tells nothing of a token. */
+/** Accepts the instance's own token and named tokens. It compares only digests, so its timing reveals no token. */
 export function createAuthenticator(tokens: Tokens, rootToken = '', noCommands?: string): Authenticator {
   if (!/^[\x21-\x7e]+$/.test(rootToken))
     throw new Refusal('invalid', 'the token must be printable ASCII with no spaces');

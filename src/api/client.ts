@@ -50,7 +50,7 @@ export function createClient<Known extends Handlers = AnyHandlers>(options: Clie
     resumeTag: (name, body) => send('POST', `${tag(name)}/resume`, { body }),
     changes: (name, query) => send('GET', `${schedule(name)}/changes`, { query }),
     upcoming: (query) => send('GET', 'upcoming', { query }),
-    // Always with a key, because fetch, or a proxy on the way, may send a POST again.
+    // Always send a key, because fetch, or a proxy on the way, may repeat a POST.
     run: (name, { idempotencyKey = randomUUID(), ...body } = {}) =>
       send('POST', `${schedule(name)}/run`, { body, headers: { 'idempotency-key': idempotencyKey } }),
     history: (query) => send('GET', 'occurrences', { query }),

@@ -2,7 +2,7 @@ import { stringify } from 'csv-stringify/sync';
 import { type AuditEntry, detailInWords } from '../model/audit.ts';
 import type { Page } from '../model/page.ts';
 
-/** Text that starts like a formula stays text in a spreadsheet. */
+/** Text that starts like a formula is escaped, so that a spreadsheet does not evaluate it. */
 export function toCsv(rows: object[], columns: string[], header = true): string {
   return stringify(rows, { header, columns, escape_formulas: true, quoted_match: /[\r\n]/ });
 }
@@ -17,7 +17,7 @@ export function auditCsv(entries: AuditEntry[], header = true): string {
   );
 }
 
-/** Every page, as one file. A bad filter is refused before the reply begins. */
+/** Streams the whole audit as one file. The first page is read ahead, so a bad filter is refused before the reply. */
 export async function auditDownload(
   read: (page: { limit: number; cursor?: string }) => Promise<Page<AuditEntry>>,
 ): Promise<Response> {

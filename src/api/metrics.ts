@@ -13,7 +13,7 @@ const MOST_CODES = 100;
 const MOST_SCHEDULES = 1000;
 const CHOSEN_TAG = 'metrics';
 
-/** Counters and histograms tell of this process. Gauges tell of the whole store, so each instance gives the same. */
+/** Counters, histograms and `ready` describe this process. Other gauges describe the store, so all instances agree. */
 export class Metrics {
   readonly #engine: Engine;
   readonly #registry = new Registry();
@@ -37,7 +37,7 @@ export class Metrics {
 
   constructor(engine: Engine) {
     this.#engine = engine;
-    // So that the very first of each is seen as an increase.
+    // Start these series at 0, so that Prometheus sees their first occurrence as an increase.
     for (const [outcome, code] of [
       ['missed', 'too_late'],
       ['lost', 'instance_died'],

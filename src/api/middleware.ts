@@ -5,7 +5,7 @@ import type { Hono } from 'hono';
 /** A handler for Node's own server, and for Express, Fastify and NestJS. It answers every request that it is given. */
 export type Middleware = (request: IncomingMessage, response: ServerResponse) => void;
 
-/** What those frameworks add to a request. They take the path that we are mounted at off its `url`. */
+/** The fields that those frameworks add to a request. They also remove cronce's mount path from `url`. */
 interface FrameworkRequest extends IncomingMessage {
   originalUrl?: string;
   body?: unknown;
@@ -16,7 +16,7 @@ interface FrameworkRequest extends IncomingMessage {
 export function middlewareFor(app: Hono): Middleware {
   const answer = getRequestListener(
     (request, { incoming }) => app.fetch(request, { mountPath: mountPathOf(incoming as FrameworkRequest) }),
-    // The host's own Request and Response are not ours to replace.
+    // Leave the host application's global Request and Response alone.
     { overrideGlobalObjects: false },
   );
   return (request: FrameworkRequest, response) => {

@@ -69,7 +69,7 @@ export interface ApplyInput<Known extends Handlers = AnyHandlers> {
 }
 
 export interface Condition {
-  /** Refuses unless the schedule is at this revision; with null, unless there is none. */
+  /** Refuses the change unless the schedule is at this revision. With null, refuses it if the schedule exists. */
   ifRevision?: number | null;
 }
 

@@ -7,7 +7,7 @@ import type { Store } from '../store/store.ts';
 import type { Authenticator } from './authenticator.ts';
 import type { Person } from './oidc/groups.ts';
 
-/** A person's groups are read only at sign-in, so that session is short. */
+/** A person's session is short, because their groups are read only at sign-in. */
 const LIFETIMES = { link: 10 * MINUTE, token: 7 * DAY, person: 12 * HOUR };
 
 export interface Session {
@@ -27,12 +27,12 @@ export class Passes {
     this.#callerFor = callerFor;
   }
 
-  /** The path, below the dashboard's own, that signs the holder of a token in, once. */
+  /** A single-use path, relative to the dashboard, that signs in the token's holder. */
   async link(token: string): Promise<string> {
     return `sign-in?code=${(await this.#issue('link', digest(token), LIFETIMES.link)).secret}`;
   }
 
-  /** Refuses a token or a link's code that is not good. */
+  /** Starts a session. Refuses a token or a link's code that is not valid. */
   async signIn(proof: { token: string } | { code: string } | { person: Person }): Promise<Session> {
     if ('person' in proof) return this.#issue('session', JSON.stringify(proof.person), LIFETIMES.person);
     const tokenHash =

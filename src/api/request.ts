@@ -11,7 +11,7 @@ export function readQuery(context: Context): Record<string, string> {
   return Object.fromEntries(entries.filter(([, value]) => value));
 }
 
-/** JSON whatever the content type says, since `curl -d` calls everything a form. */
+/** Reads the body as JSON whatever its content type, since `curl -d` labels everything as a form. */
 export async function readBody(context: Context): Promise<Record<string, unknown>> {
   const bytes = await context.req.arrayBuffer();
   let body: unknown;
@@ -39,7 +39,7 @@ export function limitBody(maxSize: number): MiddlewareHandler {
     );
   const limitStream = bodyLimit({ maxSize, onError });
   return async (context, next) => {
-    // A body that is refused unopened can be drained, so that its connection stays good.
+    // Refuse by Content-Length before opening the body. Node can then drain the body and keep the connection.
     const length = context.req.header('content-length');
     if (length === undefined) return limitStream(context, next);
     return Number(length) > maxSize ? onError() : next();

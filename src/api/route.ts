@@ -20,9 +20,9 @@ export interface Route {
   summary: string;
   query?: z.ZodObject;
   body?: z.ZodType;
-  /** The most bytes of body, if not the usual. */
+  /** The largest body in bytes, if not `LIMITS.requestBody`. */
   bodyLimit?: number;
-  /** While Redis is away, it accepts a token that was good a short while ago. */
+  /** While Redis is unreachable, the route accepts a token that was recently valid. */
   withoutStore?: boolean;
   headers?: Record<string, string>;
   /** By status. The first is the usual one. A string is sent as plain text. */

@@ -13,7 +13,7 @@ import { Passes } from './passes.ts';
 export interface ApiOptions {
   /** An admin's token. There is no way to run without one. */
   token: string;
-  /** Whether `command` actions may be registered through it, which gives its admins a shell. */
+  /** Whether `command` actions may be registered through the API. That gives its admins a shell. */
   allowCommands?: boolean;
   /** Lets people sign in to the dashboard through OpenID Connect. */
   oidc?: OidcSettingsInput;

@@ -6,7 +6,7 @@ import type { Change } from '../model/schedule.ts';
 import type { ScheduleView } from '../scheduler/control/view.ts';
 import type { Schedule } from '../scheduler/definition.ts';
 
-/** The other fields of `alerts` that have text are URLs and keys. */
+/** The text fields of `alerts` that are safe to show. The others are URLs and keys. */
 const SHOWN = new Set(['mail', 'repeat']);
 
 /** Only those who may edit a schedule are shown the parts of it that could hold a credential. */
@@ -14,7 +14,7 @@ export function visibleTo(caller: Caller, schedule: ScheduleView): ScheduleView 
   return mayEdit(caller, schedule.source) ? schedule : { ...masked(schedule), masked: true };
 }
 
-/** A name may have had another owner before, so each definition is shown as its own source allows. */
+/** A schedule's name may once have had another owner, so each definition is masked according to its own source. */
 export function visibleChange(caller: Caller, change: Change): Change {
   const { definition, source } = change;
   return definition && !mayEdit(caller, source)
@@ -22,7 +22,7 @@ export function visibleChange(caller: Caller, change: Change): Change {
     : change;
 }
 
-/** For a dry run by somebody who may not edit. The new values are the caller's own. */
+/** Masks the stored values in a dry run by a caller who may not edit. The new values came from that caller. */
 export function withoutOldCredentials(changes: FieldChange[]): FieldChange[] {
   return changes.map((change) =>
     mayHoldCredential(change.field) && change.before !== undefined ? { ...change, before: MASK } : change,

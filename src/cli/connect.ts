@@ -15,9 +15,9 @@ export interface RemoteOptions {
 
 const USUAL_URL = 'http://127.0.0.1:7410';
 
-/** Finds the server: by flag or variable, or else the local one, which leaves its URL and token in its data folder. */
+/** Connects to the server named by flag or variable, or else to the local one, through its data folder. */
 export async function connect({ server, dataDir }: RemoteOptions): Promise<Client> {
-  // A folder that anyone may have put here is believed only about this host.
+  // Anyone may have put a `.cronce` folder in this directory, so it is used only if its URL is on this host.
   const folder =
     dataDir ?? (isLocal(await readEntry(CHECKOUT_DATA_DIR, 'url')) ? CHECKOUT_DATA_DIR : defaultDataDir());
   const localUrl = await readEntry(folder, 'url');
@@ -60,7 +60,7 @@ export interface ListOptions extends RemoteOptions {
   csv?: boolean;
 }
 
-/** A table has 20 rows unless more are asked for. What a script or a spreadsheet reads is never cut short unasked. */
+/** A table has 20 rows by default. JSON and CSV have every row, unless `--limit` is given. */
 export function gatherRows<Item>(
   read: Parameters<typeof gather<Item>>[0],
   { limit, all, json, csv }: ListOptions,

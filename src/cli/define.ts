@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 
-/** An option whose variable is CRONCE_ and its name, unless another is given. */
+/** An option that can also be set by a variable. By default, the variable for `--data-dir` is `CRONCE_DATA_DIR`. */
 export function flag(flags: string, description: string, variable?: string): Option {
   const option = new Option(flags, description);
   return option.env(variable ?? `CRONCE_${option.name().toUpperCase().replaceAll('-', '_')}`);
@@ -20,7 +20,7 @@ export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
 
-/** Separated by commas, or given again. */
+/** Parses a list option. Items may be separated by commas, or the option may be repeated. */
 export function several(text: string, earlier: string[] = []): string[] {
   return [
     ...earlier,
@@ -50,7 +50,7 @@ export function remote(parent: Command, usage: string, summary: string, examples
     .addOption(flag('--data-dir <folder>', "the local server's data folder, if not the usual one"));
 }
 
-/** An unset shell variable must not come to mean every schedule. */
+/** An unset shell variable gives an empty name, which must not be taken to mean every schedule. */
 function refuseEmptyName(command: Command): void {
   if (command.args[0] === '') command.error(`error: <${command.registeredArguments[0]?.name()}> is empty`);
 }

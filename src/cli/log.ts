@@ -3,7 +3,7 @@ import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
 import { occurrences } from '../model/words.ts';
 import { printable } from './terminal.ts';
 
-/** Lines that wait for a reader who has stopped reading are dropped past this. */
+/** In bytes. If the log's reader stops reading, lines are buffered up to this size and then dropped. */
 const MOST_BUFFERED = 64 * 1024 * 1024;
 
 interface Line {

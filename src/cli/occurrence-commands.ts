@@ -4,7 +4,7 @@ import { lazy, positiveNumber, remote } from './define.ts';
 function withSpan(command: Command): Command {
   return command
     .option('--since <when>', 'an instant (in UTC unless it has an offset), or a duration ago')
-    .option('--until <when>', 'likewise');
+    .option('--until <when>', 'an instant or a duration ago, as for --since');
 }
 
 function withFailureFilters(command: Command): Command {
@@ -33,9 +33,9 @@ export function addOccurrenceCommands(program: Command): void {
     .option('--note <text>', 'why, for the audit')
     .option('--from-step <name>', 'with --for: begin at this step')
     .option('--force', 'with --for: run although the original may have taken effect')
-    .option('--seen <id>', 'the latest attempt that you know of; --force then goes past no later one')
+    .option('--seen <id>', 'the latest attempt that you know of; --force is refused if there is a later one')
     .option('--new-key', "with --for: do not reuse the original's Idempotency-Key")
-    .option('--key <key>', 'commands with the same key are one run')
+    .option('--key <key>', 'commands with the same key start only one run')
     .action(lazy(code, 'run'));
   asList(
     withFailureFilters(
@@ -49,7 +49,7 @@ export function addOccurrenceCommands(program: Command): void {
     .option('--trigger <trigger>', 'schedule or manual')
     .option('--unresolved', 'only what a person still has to deal with')
     .action(lazy(() => import('./commands/history.ts'), 'history'));
-  remote(program, 'logs <name-or-id>', "print an occurrence's output, or that of a schedule's latest", [
+  remote(program, 'logs <name-or-id>', "print the output of an occurrence, or of a schedule's latest run", [
     'cronce logs backup --follow',
   ])
     .option('-f, --follow', 'keep printing while it runs')
@@ -77,7 +77,7 @@ export function addRecoveryCommands(program: Command): void {
     .option('--no-wait', 'print its id, and do not follow it')
     .action(lazy(code, 'catchUp'));
   remote(program, 'catch-ups [id]', 'list catch-ups, or show, follow or stop one', ['cronce catch-ups'])
-    .option('--follow', 'show its progress until it ends, and exit by the result')
+    .option('--follow', 'show its progress until it ends; exit with 1 if a run failed or was dropped')
     .option('--stop', 'make no further run; those that have started finish')
     .action(lazy(code, 'catchUps'));
   withFailureFilters(

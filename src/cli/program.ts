@@ -105,10 +105,10 @@ function addScheduleCommands(program: Command): void {
     .option('--action <json>', 'what: an action of any kind')
     .option('--description <text>', 'what it is for')
     .option('--tag <tag>', 'may be repeated', repeated)
-    .option('--timeout <duration>', "the action's limit")
+    .option('--timeout <duration>', 'how long the action may run')
     .option('--start-within <duration>', 'how late a start may be (default: 5m, or 1h if it may wait)')
-    .option('--jitter <duration>', 'puts starts off by an amount below this')
-    .option('--overlap <skip|allow|wait>', 'while the last occurrence still runs (default: skip)')
+    .option('--jitter <duration>', 'delay starts by a fixed amount that is less than this')
+    .option('--overlap <skip|allow|wait>', 'what to do if the last occurrence still runs (default: skip)')
     .option(
       '--recovery <manual|next>',
       'whether a later success resolves a failure (next), or only a person does',
@@ -145,7 +145,10 @@ function addScheduleCommands(program: Command): void {
     .option('--tag <tag>', 'every schedule that has this tag now')
     .option('--from <when>', 'an instant, or a duration from now (default: now)')
     .option('--until <when>', 'an instant, or a duration from its start')
-    .option('--timezone <zone>', "of those instants (default: the schedule's, or UTC with --tag)")
+    .option(
+      '--timezone <zone>',
+      "the zone of --from and --until (default: the schedule's, or UTC with --tag)",
+    )
     .option('--note <text>', 'why')
     .action(lazy(pauses, 'pause'));
   remote(program, 'resume [name]', 'end the pauses that hold now', [
@@ -186,7 +189,7 @@ function addWaitingCommands(program: Command): void {
     .option('--concurrent <number>', 'the most that may run at once', positiveNumber)
     .option('--rate <starts/span>', 'the most that may start in any span')
     .option('--source <name>', 'its owner, if it is new')
-    .option('--replace', 'drop the bound that is not given')
+    .option('--replace', 'remove --concurrent or --rate if it is not given')
     .action(lazy(code, 'setLimit'));
   remote(limit, 'rm <name>', 'delete a limit that no schedule names', ['cronce limit rm crm']).action(
     lazy(code, 'removeLimit'),

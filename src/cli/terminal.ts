@@ -8,7 +8,7 @@ export function printable(text: string): string {
   );
 }
 
-/** The same, for text whose lines and tabs are its own. */
+/** Like `printable`, but keeps line ends and tabs. */
 export function printableLines(text: string): string {
   return text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, printable);
 }

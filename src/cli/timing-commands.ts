@@ -7,7 +7,7 @@ function places(text: string, earlier: number[] = []): number[] {
   return [...earlier, ...several(text).map(Number)];
 }
 
-/** Every field of a timing, but for a cron expression. */
+/** Adds an option for each field of a timing, except the cron expression. */
 export function withTiming(command: Command): Command {
   return command
     .option('--every <interval>', 'when: an interval, such as 15m; or 2w or 1mo, with --start-at')
@@ -32,7 +32,7 @@ export function addTimingCommands(program: Command): void {
     ]),
   )
     .option('--count <number>', 'how many times', positiveNumber, 5)
-    .option('--after <instant>', 'in place of now')
+    .option('--after <instant>', 'list the times after this instant (default: now)')
     .action(lazy(() => import('./commands/next.ts'), 'next'));
 
   const code = (): Promise<typeof import('./commands/calendars.ts')> => import('./commands/calendars.ts');
@@ -41,20 +41,20 @@ export function addTimingCommands(program: Command): void {
     .alias('list')
     .action(lazy(code, 'listCalendars'));
   remote(calendar, 'show <name>', "list a year's closed days", ['cronce calendar show gb-eng --year 2028'])
-    .option('--year <year>', 'in place of this year', positiveNumber)
+    .option('--year <year>', 'the year to list (default: this year)', positiveNumber)
     .action(lazy(code, 'showCalendar'));
   remote(calendar, 'set <name>', 'define a calendar, or add to one', [
     'cronce calendar set desk --include gb-eng,target --closed 2027-06-04',
     'cronce calendar set office --file holidays.ics',
   ])
-    .option('--include <names>', 'other calendars, whose closed days it has too', several)
+    .option('--include <names>', 'other calendars, whose closed days are also closed in this one', several)
     .option('--weekend <days>', 'such as FRI,SAT', several)
     .option('--closed <dates>', 'days to close', several)
     .option('--open <dates>', 'days to open, whatever else closes them', several)
     .option('--file <path>', 'an iCalendar file of days to close')
     .option('--through <date>', 'the last day that it covers')
     .option('--source <name>', 'its owner, if it is new')
-    .option('--replace', 'drop all that is not given')
+    .option('--replace', 'replace the whole calendar, and do not add to it')
     .action(lazy(code, 'setCalendar'));
   remote(calendar, 'rm <name>', 'delete a calendar that nothing names', ['cronce calendar rm desk']).action(
     lazy(code, 'removeCalendar'),

@@ -3,8 +3,9 @@ import { basePath } from 'hono/route';
 import type { Services } from '../api/services.ts';
 
 /**
- * The path at which a browser finds the dashboard, ending in a slash. That is where it is mounted, by Hono or by another
- * framework. At the root it is the public URL's path, which a proxy may have taken off.
+ * The path at which a browser finds the dashboard, ending in a slash. It is the path at which Hono or another
+ * framework mounts the dashboard. If that is the root, it is the public URL's path, which a proxy may have
+ * stripped.
  */
 export function baseOf(context: Context, { publicUrl }: Pick<Services, 'publicUrl'>): string {
   const { mountPath = '' } = (context.env ?? {}) as { mountPath?: string };
@@ -18,7 +19,7 @@ export function pathOf(context: Context): string {
   return pathname.slice(basePath(context).length).replace(/^\//, '') + search;
 }
 
-/** As the browser sees it, which behind a proxy may not be as this process does. */
+/** The origin that the browser sees. Behind a proxy, it may differ from the origin that this process sees. */
 export function publicOriginOf({ req }: Context, { publicUrl }: Pick<Services, 'publicUrl'>): string {
   const { protocol, host } = new URL(req.url);
   const forwarded = (name: string): string | undefined =>

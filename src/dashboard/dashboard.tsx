@@ -30,9 +30,9 @@ const GUARDS = [
       frameAncestors: ["'none'"],
       objectSrc: ["'none'"],
     },
-    // With no referrer at all, a form's Origin would be "null".
+    // With `no-referrer`, browsers would send a form's Origin as "null", which fails the CSRF check.
     referrerPolicy: 'same-origin',
-    // That is for whoever owns the host's name to decide.
+    // HSTS covers the whole host name, so it is left to the name's owner.
     strictTransportSecurity: false,
   }),
   csrf(),
@@ -41,7 +41,7 @@ const GUARDS = [
 
 export function createDashboard(services: Services): Hono {
   const app = new Hono();
-  // Path by path, so that nothing reaches the routes of an app that this is mounted in.
+  // Guards are added path by path, so that they never apply to the routes of an app that mounts the dashboard.
   for (const path of new Set([...SIGN_IN_PATHS, ...PAGES.map(([, own]) => own)])) app.use(path, ...GUARDS);
   addAssets(app);
   addSignIn(app, services);
@@ -101,7 +101,7 @@ async function serve(
   return page instanceof Response ? page : context.html(page);
 }
 
-/** A space that came along with a pasted name is no part of it. */
+/** Trims each value, because a pasted name often comes with a space. */
 function trimmed(query: Record<string, string>): Record<string, string> {
   return Object.fromEntries(
     Object.entries(query).flatMap(([name, text]) => (text.trim() ? [[name, text.trim()]] : [])),

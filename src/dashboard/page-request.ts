@@ -19,7 +19,7 @@ export interface PageRequest extends Services {
   /** Why the form or the filter that was just sent is refused. */
   refusal?: Refusal;
   may: (role: Role) => boolean;
-  /** After a form has done its work. */
+  /** Redirects to a path in the dashboard, after a form has done its work. */
   goTo: (path: string) => Response;
 }
 

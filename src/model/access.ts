@@ -5,13 +5,13 @@ import { DEFAULT_SOURCE } from './schedule.ts';
 export const ROLES = ['viewer', 'operator', 'editor', 'admin'] as const;
 export type Role = (typeof ROLES)[number];
 
-/** What an editor may change and use. In each list, a name that ends in `*` matches all names that begin like it. */
+/** What an editor may change and use. In each list, a name that ends in `*` matches every name with that prefix. */
 export interface Permissions {
   sources: string[];
   pools: string[];
   secrets: string[];
   handlers: string[];
-  /** Other sources, whose limits, calendars and schedules it may name. */
+  /** Other sources whose limits, calendars and schedules the editor may refer to. */
   shared: string[];
   commands: boolean;
 }
@@ -20,11 +20,11 @@ export interface Permissions {
 export interface Caller {
   name: string;
   role: Role;
-  /** Only an editor has them. */
+  /** Set only for an editor. */
   permissions?: Permissions;
   /** A person who is both an editor and an operator may run and pause the schedules of any source. */
   isOperator?: boolean;
-  /** The refusal to give, if commands may not be registered through the interface that the caller uses. */
+  /** The message with which to refuse commands. Set if the caller's interface does not allow registering them. */
   noCommands?: string;
 }
 
@@ -59,7 +59,7 @@ export function isListed(name: string | undefined, list: string[]): boolean {
   return list.some((each) => (each.endsWith('*') ? name?.startsWith(each.slice(0, -1)) : each === name));
 }
 
-/** Whether the caller may define and delete what a source owns, and so also read it whole. */
+/** Whether the caller may define and delete what a source owns. Such a caller may also read it unmasked. */
 export function mayEdit({ role, permissions }: Caller, source: string | undefined): boolean {
   return permissions ? isListed(source, permissions.sources) : role === 'admin';
 }
@@ -77,7 +77,7 @@ export function notYours(caller: Caller, what: string, source: string | undefine
   return new Refusal('forbidden', `${what} belongs to ${owner}, and ${ownSources(caller)}`);
 }
 
-/** The source that a put or an apply writes to: the stated one, or else the caller's only one. */
+/** The source that a put or an apply writes to: the stated source, or else the caller's only source. */
 export function sourceFor(caller: Caller, stated: string | undefined): string {
   const [first, ...others] = caller.permissions?.sources ?? [DEFAULT_SOURCE];
   const source = stated ?? (others.length === 0 && !first!.endsWith('*') ? first : undefined);
@@ -90,7 +90,7 @@ export function sourceFor(caller: Caller, stated: string | undefined): string {
   );
 }
 
-/** The same for a put, which never moves what exists from its `owner` to another source. */
+/** Like `sourceFor`, but for a put. A put never moves an existing item from its `owner` to another source. */
 export function sourceForPut(
   caller: Caller,
   what: string,

@@ -27,7 +27,7 @@ export interface FieldChange {
 
 /** What an entry says beyond who did what. It holds no credential. */
 export interface AuditDetail {
-  /** For an action or an alert channel, only the names of the fields. */
+  /** A change to an action or an alert channel lists only the names of the fields, without their values. */
   changes?: FieldChange[];
   /** The occurrence that a run stood in for, and the step that it began at. */
   for?: string;
@@ -39,7 +39,7 @@ export interface AuditDetail {
   /** How many occurrences. */
   count?: number;
   role?: string;
-  /** An editor token's, in words. */
+  /** An editor token's permissions, in words. */
   permissions?: string;
   note?: string;
 }

@@ -26,12 +26,12 @@ const weekday = z.preprocess(
 ) as z.ZodType<(typeof WEEKDAYS)[number], string>;
 
 export const calendarFields = z.strictObject({
-  include: namesField.optional().describe('Other calendars, whose closed days it has too'),
+  include: namesField.optional().describe('Other calendars, whose closed days are also closed in this one'),
   weekend: z
     .array(weekday)
     .max(7)
     .optional()
-    .describe('The default is SAT and SUN, or none of its own if it includes others'),
+    .describe('The default is SAT and SUN, or the weekends of the calendars that it includes'),
   closed: z
     .array(z.union([dateField, z.strictObject({ date: dateField, name: z.string().min(1).max(200) })]))
     .max(LIMITS.calendarDays)

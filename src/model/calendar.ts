@@ -14,7 +14,7 @@ export type Roll = (typeof ROLLS)[number];
 
 export const WEEKDAYS = ['SUN', 'MON', 'TUE', 'WED', 'THU', 'FRI', 'SAT'] as const;
 
-/** How many days before a calendar ends people are warned. */
+/** People are warned this many days before a calendar ends. */
 export const WARNING_DAYS = 60;
 
 export type CalendarDefinition = z.output<typeof calendarFields>;
@@ -25,13 +25,13 @@ export interface CalendarView extends CalendarDefinition {
   source: string;
   updatedAt: string;
   updatedBy: string;
-  /** Changes with its days, also through a calendar that it includes. */
+  /** Changes when the calendar's days change, or when those of a calendar that it includes do. */
   version: string;
   /** How many schedules name it. */
   schedules: number;
 }
 
-/** It also takes what was read of a calendar. */
+/** Picks out a calendar's definition, so that a `CalendarView` can be put back. */
 export function calendarIn({
   include,
   weekend,

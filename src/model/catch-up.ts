@@ -10,7 +10,7 @@ export interface PlannedRun {
   fromStep?: string;
 }
 
-/** An occurrence, or some of a stretch, that a catch-up does not run. */
+/** An occurrence, or part of a stretch, that a catch-up does not run. */
 export interface LeftOut {
   id: string;
   schedule: string;
@@ -45,13 +45,13 @@ export interface CatchUp extends CatchUpScope {
   stoppedBy?: string;
   /** Redis was reset, which ends a catch-up. */
   reset?: true;
-  /** How many runs it planned. Once it has finished, the next four add up to that. */
+  /** How many runs the catch-up planned. Once it has finished, the next four counts add up to this. */
   total: number;
   succeeded: number;
   failed: number;
-  /** Somebody else resolved their occurrences first. */
+  /** Runs that were not needed, because somebody else resolved their occurrences first. */
   needless: number;
-  /** They were given up after a failure, an edit, a pause, a run by hand, a reset or a stop. */
+  /** Runs that were given up after a failure, an edit, a pause, a run by hand, a reset or a stop. */
   dropped: number;
   /** The ids of the first runs that failed. */
   failures: string[];

@@ -51,7 +51,7 @@ export function toFieldError({ path, message }: Problem): FieldError {
   return { field: field.replace(/^\./, ''), message };
 }
 
-/** ` did you mean "x"?`, or the whole choice when nothing is near. */
+/** `did you mean "x"?`, or a list of all the known names if none is close. */
 export function suggest(given: string, known: string[]): string {
   const word = given.slice(0, 64).toLowerCase();
   const lowered = known.map((name) => name.toLowerCase());
@@ -62,10 +62,10 @@ export function suggest(given: string, known: string[]): string {
     : `expected one of ${known.join(', ') || 'none'}`;
 }
 
-/** Finds what would overflow a recursive parser, not survive JSON, or swell without end as YAML aliases can. */
+/** Finds input that is too deep for a recursive parser, would not survive JSON, or is inflated by YAML aliases. */
 function findUnsound(value: unknown, depth: number, room: { left: number }): Problem | undefined {
   room.left -= 16 + (typeof value === 'string' ? value.length : 0);
-  if (room.left < 0) return { path: [], message: 'makes the input too large once it is all written out' };
+  if (room.left < 0) return { path: [], message: 'makes the input too large once any aliases are expanded' };
   if (typeof value === 'number' && !(Math.abs(value) <= Number.MAX_SAFE_INTEGER)) {
     return { path: [], message: 'is too large a number to keep exactly; put it in quotes' };
   }
@@ -116,7 +116,7 @@ function problemsIn(issues: z.core.$ZodIssue[], parent: Path): Problem[] {
     }
     if (issue.code === 'invalid_key') return problemsIn(issue.issues, path);
     if (issue.code === 'invalid_union' && issue.errors.length > 0) {
-      // The choice that the value's own type matches is the one that was meant.
+      // Report the errors of the union's branch that matches the value's type, since the user meant that branch.
       const meant = issue.errors.find(
         (found) => !found.some(({ code, path: at }) => code === 'invalid_type' && at.length === 0),
       );

@@ -1,4 +1,4 @@
-/** Depth first, with a stack of its own, since a chain may be thousands long. */
+/** Searches depth first. It keeps its own stack, because a chain of thousands could overflow the call stack. */
 export function findCycle(starts: string[], next: (name: string) => string[]): string[] | undefined {
   const done = new Set<string>();
   const onPath = new Set<string>();
@@ -19,5 +19,5 @@ export function findCycle(starts: string[], next: (name: string) => string[]): s
 }
 
 export function cycleInWords(cycle: string[]): string {
-  return `makes a cycle, in which none could ever start: ${cycle.slice(0, 20).join(' after ')}`;
+  return `makes a cycle, in which no schedule could ever start: ${cycle.slice(0, 20).join(' after ')}`;
 }

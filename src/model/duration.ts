@@ -30,7 +30,7 @@ export function parseDuration(text: string): number {
   return Math.round(total);
 }
 
-/** Where either may stand, tells what is meant as a duration from what is meant as a date. */
+/** For a field that takes a duration or a date: whether the text is meant as a duration. */
 export function isDuration(text: string): boolean {
   return /^\s*\d+(\.\d+)?\s*[a-z]/i.test(text);
 }

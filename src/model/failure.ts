@@ -2,7 +2,7 @@
 export const CLASSES = ['transient', 'permanent', 'unknown'] as const;
 export type FailureClass = (typeof CLASSES)[number];
 
-/** Is it safe to run by hand? `none` only when that is provable. */
+/** Is it safe to run by hand? The effect is `none` only if cronce can prove that nothing happened. */
 export const EFFECTS = ['none', 'possible'] as const;
 export type Effect = (typeof EFFECTS)[number];
 

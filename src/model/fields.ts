@@ -50,7 +50,7 @@ export function word<const Words extends readonly [string, ...string[]]>(
   return z.preprocess(known, z.enum(words)) as z.ZodType<Words[number], Words[number]>;
 }
 
-// A name of dots alone would vanish from a URL's path.
+// A name may not be only dots, because "." and ".." vanish from a URL's path.
 export const name = z
   .string()
   .max(LIMITS.name, { abort: true })
@@ -75,7 +75,7 @@ export const shortText = z.string().max(LIMITS.shortText);
 /** Text that can be handed to the operating system or a database. */
 export const plainText = z.string().refine((text) => !text.includes('\0'), 'must not hold a NUL character');
 
-/** Node's timers reach 24 days. */
+/** At most 21 days, because Node's timers overflow after about 24. */
 export const timeoutField = duration(1, 21 * DAY);
 
 export function uniqueNames(items: { name: string }[], context: z.RefinementCtx): void {

@@ -8,14 +8,14 @@ export type Severity = (typeof SEVERITIES)[number];
 export function severityOf({ outcome, failure }: Ending | Occurrence): Severity {
   if (!failure) return 'good';
   if (outcome === 'skipped') return failure.code === 'overlap' ? 'mild' : 'none';
-  // A file that still lists an old one-off brings it back after each expiry.
+  // This would recur: a file that still lists an old one-off schedule registers it again after each expiry.
   if (outcome === 'lost' && failure.code === 'expired') return 'none';
   if (outcome === 'cancelled' && failure.code !== 'shutdown') return 'none';
   const harmless = outcome !== 'missed' && failure.class === 'transient' && failure.effect === 'none';
   return harmless ? 'mild' : 'bad';
 }
 
-/** Whether a scheduled occurrence that ends so is left for somebody to deal with. What a person chose is not. */
+/** Whether a scheduled occurrence with this ending needs attention. One that a person paused or cancelled does not. */
 export function isOwed(ending: Ending | Occurrence): boolean {
   if (ending.failure?.code === 'changed') return ending.result?.movedTo === undefined;
   return ['mild', 'bad'].includes(severityOf(ending));
@@ -35,6 +35,6 @@ export async function lastFailureOf(schedule: string, history: History): Promise
       items.find((item) => severityOf(item) !== 'none') ?? items.find((item) => item.outcome === 'cancelled')
     );
   };
-  // A long run of harmless skips may hide it.
+  // A long run of harmless skips may fill the first page, so the second search leaves skips out.
   return (await newest([...UNSUCCESSFUL])) ?? newest(UNSUCCESSFUL.filter((outcome) => outcome !== 'skipped'));
 }

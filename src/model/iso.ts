@@ -2,7 +2,7 @@ import { DAY } from './duration.ts';
 
 let known = { day: Number.NaN, date: '' };
 
-/** As `toISOString`, in a tenth of the time: each outcome needs several, nearly always of the same day. */
+/** Like `toISOString`, but ten times faster. It caches the date, since nearly all calls are for the same day. */
 export function toIso(instant: number): string {
   const day = Math.floor(instant / DAY);
   if (day !== known.day) known = { day, date: new Date(instant).toISOString().slice(0, -13) };

@@ -12,7 +12,7 @@ const UNITS: [spelling: RegExp, length: number][] = [
   [/^(d|days?)$/i, DAY],
 ];
 
-/** Reads `100/s`, `600/minute` or `50/10m`: so many starts in any span of that many milliseconds. */
+/** Reads `100/s`, `600/minute` or `50/10m`. The result allows `starts` starts in any span of `per` milliseconds. */
 export function parseRate(text: string): { starts: number; per: number } {
   const [, count, span = ''] = /^\s*(\d+)\s*(?:\/|per\s)\s*(.+?)\s*$/i.exec(text) ?? [];
   const unit = UNITS.find(([spelling]) => spelling.test(span))?.[1];

@@ -1,7 +1,7 @@
 const KB = 1024;
 const MB = 1024 * KB;
 
-/** Input past these is refused. Each is set well above real use. */
+/** Input that exceeds one of these sizes is refused. Each is set well above real use. */
 export const LIMITS = {
   name: 128,
   /** A description, a note or a cron expression. */
@@ -25,10 +25,10 @@ export const LIMITS = {
   /** The occurrences that one catch-up looks at. */
   catchUp: 200_000,
   calendars: 1000,
-  /** The closed days that one calendar lists, and the open ones. */
+  /** The most closed days that one calendar may list, and also the most open days. */
   calendarDays: 10_000,
   page: 1000,
   preview: 1000,
-  /** For `cronce/testing`: a year of one a minute. */
+  /** For `cronce/testing`: enough for a year of a schedule that fires every minute. */
   listedOccurrences: 600_000,
 };

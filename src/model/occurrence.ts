@@ -25,7 +25,7 @@ export interface StepRecord {
   output?: string;
 }
 
-/** What an action has to show, while it runs or at its end. */
+/** An action's output and steps, while it runs or when it has ended. */
 export interface Progress {
   output?: string;
   steps?: StepRecord[];
@@ -80,25 +80,25 @@ export interface Occurrence extends Omit<Ending, 'outcome' | 'retryAfter'> {
   requestedAt?: string;
   /** The occurrence that a manual run stands in for. */
   for?: string;
-  /** What receivers are given in place of the id. */
+  /** The key that receivers are given in place of the id. */
   idempotencyKey?: string;
   fromStep?: string;
   /** A manual run that was asked for although its work may have been done already. */
   forced?: true;
   /** The catch-up that made a manual run. */
   catchUp?: string;
-  /** Of a scheduled record that did not succeed: how many of its occurrences a person still has to deal with. */
+  /** For a scheduled record that did not succeed: how many of its occurrences a person still has to deal with. */
   unresolved?: number | null;
   /** What resolved all of its occurrences at once. */
   resolution?: Resolution;
-  /** Only in a list of unresolved records: this had no effect, but a manual run since may have. */
+  /** Set only in lists of unresolved records: the occurrence had no effect, but a later manual run may have had one. */
   rerunInDoubt?: true;
   note?: Note;
-  /** These three are given only when one occurrence is read. What a pending run waits for. */
+  /** What a pending run waits for. This field and the next two are set only when a single occurrence is read. */
   waiting?: Waiting;
-  /** When it is lost, unless its receiver has reported how it ended. */
+  /** The deadline for the receiver to report the outcome. After it, the occurrence is lost. */
   reportBy?: string;
-  /** Who has asked to stop it, while it still runs. */
+  /** Who has asked to stop the occurrence, if it is still running. */
   cancelledBy?: string;
 }
 
@@ -128,7 +128,7 @@ export function isFinished(outcome: Outcome): boolean {
   return outcome !== 'pending' && outcome !== 'running';
 }
 
-/** Anything but proof that it had no effect. */
+/** True unless there is proof that the occurrence had no effect. */
 export function mayHaveRun({ failure }: Pick<Occurrence, 'failure'>): boolean {
   return failure?.effect !== 'none';
 }
@@ -203,11 +203,11 @@ export function buildOccurrence(
   };
 }
 
-/** What to ask for, to run an occurrence by hand and repeat as little as can be. */
+/** The manual run to ask for, so that as little as possible of an occurrence's work is repeated. */
 export interface RerunAdvice {
   for: string;
   fromStep?: string;
-  /** Why that could do the work twice. If there is a risk, the run needs force. */
+  /** Why that run could do the work twice. If this is set, the run needs force. */
   risk?: string;
   /** The latest attempt that this advice takes into account. */
   seen: string;

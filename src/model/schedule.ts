@@ -10,7 +10,7 @@ export interface TimingFields {
   at?: string;
   timezone: string;
   calendar?: string | string[];
-  /** By name, the version of each calendar of one's own that it goes by. cronce sets this. */
+  /** The version of each user-defined calendar that the timing uses, by name. cronce sets this. */
   calendarVersions?: Record<string, string>;
   roll?: Roll;
   businessDay?: number | number[];
@@ -49,7 +49,7 @@ export function timingIn(fields: TimingFields): TimingFields {
   };
 }
 
-/** A schedule has one of these. */
+/** A schedule has exactly one of these fields. */
 export const TIMINGS = ['cron', 'every', 'at'] as const;
 
 /** The source of schedules that were registered without one. */
@@ -84,7 +84,7 @@ export const FIELD_DEFAULTS = {
   pool: 'default',
 };
 
-/** A schedule that gives only an age keeps up to `mostCount` records. */
+/** If a schedule's retention gives an age and no count, it keeps up to `mostCount` records. */
 export const DEFAULT_RETENTION = { age: '30d', count: 1000, mostCount: 100_000 };
 
 /** A schedule as registered, with its defaults filled in. */
@@ -111,7 +111,7 @@ export function listOf(names: string | string[] | undefined): string[] {
   return names === undefined ? [] : typeof names === 'string' ? [names] : names;
 }
 
-/** A schedule that may have to wait for something gets longer to start. */
+/** A schedule that may have to wait for a limit, a dependency or its own last run gets a longer window. */
 export function defaultStartWithin({
   limit,
   after,
@@ -120,15 +120,15 @@ export function defaultStartWithin({
   return listOf(limit).length + listOf(after).length > 0 || overlap === 'wait' ? '1h' : '5m';
 }
 
-/** Resuming sets `until`, so that instants still unrecorded from the pause stay skipped. */
+/** Resuming sets `until` and keeps the pause, so that paused instants with no record yet are still skipped. */
 export interface Pause {
   by: string;
   since: number;
   until?: number;
   note?: string;
-  /** It was asked for ahead of `since`. */
+  /** The pause was planned in advance, to begin at `since`. */
   planned?: true;
-  /** The tag by which it was put on. */
+  /** Set if the pause was applied to all the schedules with this tag. */
   tag?: string;
 }
 
@@ -136,7 +136,7 @@ export function hasBegun({ since, planned }: Pause, now: number): boolean {
   return !planned || since <= now;
 }
 
-/** Of the pauses that hold at an instant, the one that ends last. Of those with no end, that is the newest. */
+/** Of the pauses that hold at an instant, the one that ends last. If several have no end, the newest of them. */
 export function pauseAt(pauses: Pause[] = [], now: number): Pause | undefined {
   const endOf = ({ until = Infinity }: Pause): number => until;
   const begun = pauses.filter((pause) => hasBegun(pause, now));
@@ -173,7 +173,7 @@ export interface Change<Action = unknown> {
   /** The owner of that definition. */
   source?: string;
   timing?: TimingChange;
-  /** The start of a planned pause, when it is put on or called off. */
+  /** The start of a planned pause, in the change that plans it or calls it off. */
   from?: string;
   until?: string;
   tag?: string;
@@ -217,7 +217,7 @@ export interface ScheduleStatus {
   lastSuccessAt: string | null;
   /** Only in the reply to a put that gave the schedule a new timing. */
   timing?: TimingChange;
-  /** The caller may not edit it, so parts of its action and alerts read `***`. */
+  /** The caller may not edit this schedule, so parts of its action and alerts read `***`. */
   masked?: true;
 }
 

@@ -64,7 +64,7 @@ export function stoppedByPause({ by }: Pause): Verdict {
   };
 }
 
-/** A one-off that is registered for a time of which cronce has no record. `expired` if retention would have ended it. */
+/** For a one-off registered for a past time with no record. `expired` means that retention would have removed it. */
 export function unrecorded(code: 'no_record' | 'expired'): Verdict {
   return lost(
     code,

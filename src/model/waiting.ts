@@ -1,6 +1,6 @@
 export const WAIT_TYPES = ['limit', 'after', 'overlap', 'target'] as const;
 
-/** A limit that is full, a schedule that has yet to succeed or to end, or a target that has asked for a slower pace. */
+/** What an occurrence waits for: a full limit, a schedule that has yet to succeed or end, or a target's slower pace. */
 export interface Obstacle {
   type: (typeof WAIT_TYPES)[number];
   name: string;

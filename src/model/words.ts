@@ -43,7 +43,7 @@ export function resolutionInWords(resolution: Resolution): string {
   return `${resolution.by} acknowledged it${resolution.note ? ` (${resolution.note})` : ''}`;
 }
 
-/** Whether somebody still has to deal with a record. Nothing for one that never needed that. */
+/** Says whether somebody still has to deal with a record. Undefined if the record never needed attention. */
 export function standingOf(record: Occurrence): string | undefined {
   const { unresolved, count, resolution } = record;
   if (resolution) return `resolved: ${resolutionInWords(resolution)}`;
@@ -70,7 +70,7 @@ export function adviceInWords({ fromStep, risk }: RerunAdvice): string {
   return `The steps before "${fromStep}" are done and it had no effect, so it is safe to go on from there by hand.`;
 }
 
-/** The server's advice, unless the failure's own effect already says it. */
+/** Says whether a run by hand is safe. Uses the server's advice, unless the effect already gives that warning. */
 export function safetyOf({ effect }: Failure, advice: RerunAdvice | undefined): string {
   return !advice || (advice.risk && effect === 'possible') ? SAFETY[effect] : adviceInWords(advice);
 }
@@ -93,19 +93,19 @@ export function timingInWords(
   ];
 }
 
-/** How long it ran, in milliseconds. One that is lost finished only when somebody gave up on it. */
+/** How long a run took, in milliseconds. Undefined for a lost run, whose `finishedAt` is only when it was given up. */
 export function durationOf({ outcome, startedAt, finishedAt }: Omit<StepRecord, 'name'>): number | undefined {
   return startedAt && finishedAt && outcome !== 'lost'
     ? Date.parse(finishedAt) - Date.parse(startedAt)
     : undefined;
 }
 
-/** How long after it was due, or was asked for, it started. A schedule's jitter is part of that. */
+/** How late an occurrence started, counted from when it was due or asked for. This includes the schedule's jitter. */
 export function latenessOf({ startedAt, requestedAt, scheduledFor }: Occurrence): number | undefined {
   return startedAt ? Date.parse(startedAt) - Date.parse(requestedAt ?? scheduledFor) : undefined;
 }
 
-/** The median duration of those that succeeded. */
+/** The median duration of the occurrences that succeeded. */
 export function usualDuration(recent: Occurrence[]): number | undefined {
   const durations = recent
     .filter(({ outcome }) => outcome === 'succeeded')
@@ -139,12 +139,12 @@ export function amount(count: number, noun?: string): string {
   return noun ? `${digits} ${noun}${count === 1 ? '' : 's'}` : digits;
 }
 
-/** What a record's `count` stands for. */
+/** A record's `count` in words, such as "3 occurrences". */
 export function occurrences(count: number | null): string {
   return count === null ? `over ${amount(MOST_COUNTED, 'occurrence')}` : amount(count, 'occurrence');
 }
 
-/** The instant that a list shows for an occurrence: when it was asked for, or the last that it covers. */
+/** The instant that a list shows for a record: when a manual run was asked for, or else the record's last instant. */
 export function listedAt({ requestedAt, through, scheduledFor }: Occurrence): string {
   return requestedAt ?? through ?? scheduledFor;
 }

@@ -2,7 +2,7 @@ import { type Document, isCollection, isNode, isPair, isScalar, type Node, type 
 
 /** Fields that take any JSON, so that no schema can say whether a number or text is meant. */
 const UNTYPED = new Set<unknown>(['json', 'data', 'params']);
-/** Fields whose own keys are the user's, and whose values are text. */
+/** Fields whose keys the user chooses, and whose values are always text. */
 const TEXTS = new Set<unknown>(['env', 'headers']);
 
 export interface Flaw {
@@ -10,13 +10,13 @@ export interface Flaw {
   message: string;
 }
 
-/** The first thing in a document that cannot be read, or that would be read as other than it was surely meant. */
+/** Finds a document's first syntax error, or the first value that YAML would silently change, such as `00123`. */
 export function flawIn(document: Document): Flaw | undefined {
-  // A warning is of a tag such as !secret, which would be dropped in silence.
+  // Warnings count too. They report unknown tags such as !secret, which YAML would silently drop.
   const [error] = [...document.errors, ...document.warnings];
   if (error) return { offset: error.pos[0], message: error.message };
 
-  // What is ambiguous only in a payload may be written under an anchor, and get there through an alias.
+  // An ambiguous value is a flaw only inside an untyped field. An alias may carry it there, so anchors remember theirs.
   const anchored = new Map<string, Flaw>();
   let found: Flaw | undefined;
   const meet = (flaw: Flaw | undefined, path: readonly unknown[]): void => {
@@ -55,7 +55,7 @@ function misreadValue(node: Node, key: unknown): string | undefined {
   if (node.tag === '!') return 'YAML drops a "!" at the start of a value; put quotes around the whole value';
   if (node.type !== 'PLAIN') return undefined;
   if (/^\w+:\u00a0/.test(node.source!))
-    return 'a no-break space after the colon makes this field mere text; type a plain space';
+    return 'a no-break space after the colon makes YAML read this field as plain text; type a plain space';
   if (!node.comment) return undefined;
   const unpaired = node.source!.replace(
     key === 'command' ? /\\.|"(\\.|[^"\\])*"|'[^']*'/g : /'|"[^"]*"/g,
@@ -66,7 +66,7 @@ function misreadValue(node: Node, key: unknown): string | undefined {
     : undefined;
 }
 
-/** Such as an account 00123, a telephone +4412 or a colour #f00. */
+/** Explains a value that YAML would not read as text, such as the account 00123, the phone +4412 or the colour #f00. */
 function ambiguity({ value, source, comment }: Scalar): string | undefined {
   if (typeof value === 'number' && /^(\+|-?0[\dxo])/.test(source!))
     return `${source} would be sent as the number ${value}; write "${source}" for text, or ${value} for the number`;

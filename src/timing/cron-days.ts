@@ -3,11 +3,11 @@ import { LRUCache } from 'lru-cache';
 import { DAY, SECOND } from '../model/duration.ts';
 import type { CronExpression } from './cron-expression.ts';
 
-/** Any date that can come at all comes within this long: 29 February keeps a weekday waiting 40 years. */
+/** Every possible date comes within this time. The longest wait is 40 years, for 29 February on a given weekday. */
 const LONGEST_WAIT_IN_MONTHS = 41 * 12;
 
-// A Cron holds 82 KB and is slow to make, so there is none for each expression. There is one for each item that
-// a day field can hold (about a hundred), and an expression combines its items' days, kept as one bit a day.
+// A `Cron` holds 82 KB and is slow to build, so expressions share them: there is one for each item that a day field
+// can hold (about a hundred). An expression combines the days of its items, which are kept as one bit for each day.
 const crons = new LRUCache<string, Cron>({
   max: 200,
   memoMethod: (pattern): Cron => new Cron(pattern, { utcOffset: 0 }),

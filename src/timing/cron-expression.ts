@@ -5,7 +5,7 @@ import { adviceFor, readDialects } from './dialects.ts';
 export interface CronExpression extends Record<keyof typeof FIELDS, FieldValues> {
   /** Debian joins the two day fields by AND when either starts with `*`, and by OR otherwise. */
   bothDays: boolean;
-  /** Neither minute nor hour starts with `*`: it follows the wall clock through a clock change. */
+  /** Neither minute nor hour starts with `*`, so the expression follows the wall clock through a clock change. */
   fixedTime: boolean;
 }
 

@@ -5,7 +5,7 @@ export interface Field {
   label: string;
   min: number;
   max: number;
-  /** Values before the field repeats. Weekdays have 7, since both 0 and 7 are Sunday. */
+  /** How many distinct values the field has. For weekdays this is 7, since both 0 and 7 are Sunday. */
   cycle: number;
   names?: string[];
 }
@@ -25,7 +25,7 @@ export const FIELDS = {
 export interface FieldValues {
   /** In ascending order. */
   values: number[];
-  /** Items with `L`, `W` or `#`, each in one spelling. */
+  /** Items with `L`, `W` or `#`, in a normalized spelling. */
   specials: string[];
 }
 

@@ -12,7 +12,7 @@ export type Timing = (after: Cursor) => Cursor | undefined;
 interface ReadCron {
   match: WallClockMatcher;
   fixedTime: boolean;
-  /** It has one time of day. */
+  /** The expression matches only one time of day. */
   onceADay: boolean;
 }
 
@@ -41,7 +41,7 @@ export function cronTiming(expression: string, zone: Zone): Timing {
 /** Each matching wall-clock time fires once, when the clocks first reach it. */
 export function fixedTime(match: WallClockMatcher, zone: Zone): Timing {
   return (after) => {
-    // The stored wall time keeps an instance with other zone data from finding the same one again.
+    // The cursor stores its wall time, so that an instance with different zone data cannot fire that wall time again.
     let wall = match(Math.max(zone.wallAt(after.at), after.wall ?? -Infinity));
     for (; wall !== undefined; wall = match(wall)) {
       const at = zone.firstReach(wall);

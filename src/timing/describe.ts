@@ -58,11 +58,11 @@ function placeInWords(place: number): string {
   return place > 0 ? ordinal : place === -1 ? 'last' : `${ordinal} last`;
 }
 
-// A list of schedules repeats its expressions, and each takes a tenth of a millisecond.
+// Cached, because a list of schedules repeats its expressions and each description takes about 0.1 ms.
 const descriptions = new LRUCache<string, string>({ max: 10_000, memoMethod: describeCron });
 
 function describeCron(cron: string): string {
-  // Described from what it matches: as written, "*/45" would read "every 45 minutes".
+  // Describe the values that match, not the text. cronstrue would wrongly call "*/45" "every 45 minutes".
   const parsed = parseCron(cron);
   const [second, minute, hour, month] = (['second', 'minute', 'hour', 'month'] as const).map((key) =>
     spell(parsed[key], FIELDS[key]),

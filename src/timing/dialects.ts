@@ -2,8 +2,8 @@ import { formatDuration, HOUR, MINUTE } from '../model/duration.ts';
 import { type Field, FIELDS, parseField } from './cron-field.ts';
 import { isZoneName } from './zone.ts';
 
-// What other schedulers' expressions mean, as fields of a cronce schedule. cronce refuses them with this advice, since
-// a schedule's definition should say what it does in one language.
+// Translates other schedulers' expressions into the fields of a cronce schedule. cronce refuses such an expression
+// and offers the translation as advice, so that all definitions are written in one language.
 
 export type Fields = Partial<
   Record<'cron' | 'every' | 'at' | 'timezone' | 'jitter' | 'startAt' | 'endAt', string>
@@ -11,7 +11,7 @@ export type Fields = Partial<
 
 export interface Reading {
   dialect: string;
-  /** Text is the reason why cronce has no equal. */
+  /** A string in place of fields explains why cronce has no equivalent. */
   fields: Fields | string;
 }
 
@@ -19,7 +19,7 @@ const NAMES = FIELDS.weekday.names.map((name) => name.slice(0, 3).toUpperCase())
 const FROM_ONE: Field = { ...FIELDS.weekday, label: 'day of week (1-7)', min: 1 };
 const YEARS = /^(\*|\?|\d{4}([-,/]\d+)*|\*\/\d+)$/;
 
-/** Nothing if the text is in no other dialect. Two readings mean that the text does not show which it is in. */
+/** Empty if the text is in no other dialect. There are two readings if the text could be in either of two dialects. */
 export function readDialects(text: string): Reading[] {
   const [, zone, afterZone] = /^(?:CRON_)?TZ=(\S+)\s+(.*)$/s.exec(text) ?? [];
   if (afterZone) return within(afterZone, "Go's cron", fromGo, { timezone: zone });
@@ -54,7 +54,7 @@ export function readDialects(text: string): Reading[] {
   return isSidekiq ? [{ dialect: 'Sidekiq', fields: { cron: fromSidekiq(parts).join(' ') } }] : [];
 }
 
-/** For an expression that has something beside it, and may itself be in a dialect. */
+/** Reads an expression that came with further fields, such as a zone. The expression may itself be in a dialect. */
 function within(
   text: string,
   dialect: string,
@@ -69,7 +69,7 @@ function within(
   );
 }
 
-/** Each weekday by name, so that no numbering can be misread. */
+/** Rewrites a weekday field with names, because dialects number the weekdays differently. */
 function named(text: string, numbering: Field): string {
   const nameOf = (value: number): string => NAMES[(value - numbering.min) % 7]!;
   if (text === '*' || text === '?') return '*';
@@ -103,7 +103,7 @@ function quartzOrSpring(parts: string[]): Reading[] {
   return /^L$/i.test(parts[5]!) ? [quartz] : [quartz, spring];
 }
 
-/** Joins the two day fields by OR whenever both leave days out, where Debian would look only at their first sign. */
+/** Rewrites two restricted day fields so that either may match. Debian needs both if one starts with `*`. */
 export function eitherDay(parts: string[]): string[] {
   const [day, month, weekday] = parts.slice(-3) as [string, string, string];
   if (parts.length < 5 || [day, weekday].some((part) => /^(\*(\/1)?|\?)$/.test(part))) return parts;
@@ -133,12 +133,12 @@ function fromJenkins(parts: string[]): Fields | string {
   // Jenkins needs both day fields to match.
   const week = ['1-7', '8-14', '15-21', '22-28'].indexOf(day) + 1;
   if (week === 0)
-    return 'Jenkins joins the two day fields by AND, which cronce can say only as MON#1 to MON#5';
+    return 'Jenkins joins the two day fields by AND, which cronce can express only as MON#1 to MON#5';
   const days = parseField(weekday, FIELDS.weekday).values.map((value) => `${NAMES[value]}#${week}`);
   return { cron: `${minute} ${hour} * ${month} ${days.join(',')}`, jitter };
 }
 
-/** `H` is any one value in a range. It becomes the first, and `jitter` spreads the starts over the same minutes. */
+/** Replaces Jenkins's `H` (any one value in a range) with the range's first value, and a `jitter` to spread starts. */
 export function withoutHashes(parts: string[]): { cron: string; jitter?: string } {
   const spreads: number[] = [];
   const fields = [

@@ -26,7 +26,7 @@ export function parseInterval(text: string): Interval {
   return { length, days: WHOLE_DAYS.test(text) ? length / DAY : undefined };
 }
 
-/** Matches `first`, and each interval after it. Nothing for an interval in real time. */
+/** Matches `first` and each interval of days or months after it. Undefined for an interval in real time. */
 export function intervalMatcher({ days, months }: Interval, first: number): WallClockMatcher | undefined {
   if (days) return (wall) => first + Math.max(Math.floor((wall - first) / (days * DAY)) + 1, 0) * days * DAY;
   if (!months) return undefined;

@@ -7,10 +7,10 @@ import { dateIn } from './instant.ts';
 import { parseInterval } from './interval.ts';
 import { businessDaysOf, nextInstants, timingKey, timingOf } from './timing.ts';
 
-/** No period is longer, even when it is seen from another zone. */
+/** An upper bound on the length of any period, even across a change of time zone. */
 export const LONGEST_PERIOD = 33 * DAY;
 
-/** Enough to meet the month that has two of a timing such as `every: 30d`. */
+/** How many instants to sample. It is enough to reach a month in which a timing such as `every: 30d` fires twice. */
 const SAMPLE = 64;
 const SAMPLE_FROM = Date.UTC(2024, 0);
 
@@ -31,7 +31,7 @@ const periods = new LRUCache<string, Period | false, TimingFields>({
   memoMethod: (_key, _stale, { context }): Period | false => longestPeriod(context) ?? false,
 });
 
-/** The date by which an instant belongs to a period. One that has rolled belongs where it would have been. */
+/** The date that decides an instant's period. For an instant that a calendar has rolled, this is its nominal date. */
 export function periodDate(fields: Pick<TimingFields, 'timezone'> | TimingFields, instant: number): string {
   const days = 'enabled' in fields && rolls(fields) ? businessDaysOf(fields) : undefined;
   return days ? dateOfDay(days.nominalDayOf(instant)) : dateIn(fields.timezone, instant);
@@ -41,12 +41,12 @@ export function rolls({ roll = 'skip' }: TimingFields): boolean {
   return roll !== 'skip';
 }
 
-/** The longest period in which a timing never fires twice. Nothing for a one-off, or for one that fires twice a day. */
+/** The longest period in which a timing never fires twice. Undefined for a one-off, or if it fires twice in a day. */
 export function periodOf(definition: TimingFields): Period | undefined {
   const { cron, every, timezone, calendar, calendarVersions, businessDay } = definition;
   if (cron === undefined && every === undefined) return undefined;
   if (every !== undefined && parseInterval(every).months) return 'month';
-  // A closed day only moves or takes away an occurrence, so a calendar matters only if it picks the days.
+  // A closed day only moves or removes an occurrence, so the calendar matters only if `businessDay` picks the days.
   const fields = {
     cron,
     every,
@@ -65,6 +65,6 @@ function longestPeriod(fields: TimingFields): Period | undefined {
   );
   const fits = (period: Period): boolean =>
     new Set(dates.map((date) => periodStart(date, period))).size === dates.length;
-  // An interval of a day is daily, though a day on which the clocks go back can hold two of it.
+  // `every: 1d` counts as daily, although it can fire twice on the 25-hour day when the clocks go back.
   return PERIODS.findLast(fits) ?? (every === undefined ? undefined : 'day');
 }

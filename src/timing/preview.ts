@@ -8,21 +8,21 @@ import { businessDaysOf, nextInstants, timingOf } from './timing.ts';
 import { zoneNamed } from './zone.ts';
 
 const MOST_CLOSED = 1000;
-/** In days: how far past the last time to look for closed days that roll back to it. */
+/** In days: how far beyond each end of the preview to look for closed days that roll into it. */
 const LOOK_PAST = 31;
 
 /** A day on which a timing would have fired, but for its calendar. */
 export interface ClosedDay {
   date: string;
   reason: string;
-  /** Absent if it is skipped. */
+  /** The date to which the day's occurrences move. Absent if they are skipped. */
   movedTo?: string;
 }
 
 export interface Preview {
   description: string;
   times: string[];
-  /** With a calendar: what moved to one of the times, and the holidays among them that are skipped. */
+  /** With a calendar: the closed days that rolled to one of `times`, and the holidays skipped between those times. */
   closed?: ClosedDay[];
   /** The last date that its calendar covers. Any time after that would be missed. */
   through?: string;
@@ -61,7 +61,7 @@ export function previewOf(fields: TimingFields, after: number, count: number): P
   return { ...preview, closed, through: Number.isFinite(days.through) ? dateOfDay(days.through) : undefined };
 }
 
-/** Whether one of some days is within the few that lie to one side of a day, in its month. */
+/** Whether one of `days` is in the same month as `day`, and up to four days after it (`step` 1) or before it (-1). */
 function isNear(days: Set<number>, day: number, step: number): boolean {
   const monthOf = (each: number): string => dateOfDay(each).slice(0, 7);
   return [1, 2, 3, 4].some(
@@ -75,7 +75,7 @@ export function closedInWords({ date, reason, movedTo }: ClosedDay): string {
   return `${short(date)} is closed: ${reason}${movedTo ? `. It moves to ${short(movedTo)}` : ''}`;
 }
 
-/** The closed days that belong with one of a preview's times: those that moved to it, or were skipped on the way. */
+/** For each of a preview's times, the closed days to show with it: days that moved to it, or were skipped near it. */
 export function closedBefore({ times, closed = [] }: Preview, timezone: string): ClosedDay[][] {
   const dates = times.map((time) =>
     toIso(Math.floor(zoneNamed(timezone).wallAt(Date.parse(time)) / DAY) * DAY).slice(0, 10),

@@ -5,7 +5,7 @@ import { parseInterval } from './interval.ts';
 
 const DATE_PLACEHOLDER = /\{\{ *scheduled(For|Date) *\}\}/;
 
-/** `manual` where each occurrence probably has work of its own, which the next one will not do. */
+/** The default is `manual` if each occurrence probably has its own work, which the next occurrence will not do. */
 export function defaultRecovery({
   cron,
   every,
@@ -15,7 +15,7 @@ export function defaultRecovery({
   return atMostDaily || DATE_PLACEHOLDER.test(JSON.stringify(action)) ? 'manual' : 'next';
 }
 
-/** A schedule that was read and put back carries its old default. A new timing or action may call for `manual`. */
+/** A schedule that is read and put back keeps its old default, `next`. A new timing or action may need `manual`. */
 export function withRecoveryAfresh<Edited extends Definition>(edited: Edited, old: Definition): Edited {
   const wasDefault = edited.recovery === 'next' && defaultRecovery(old) === 'next';
   return wasDefault ? { ...edited, recovery: defaultRecovery(edited) } : edited;

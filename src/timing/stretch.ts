@@ -11,7 +11,7 @@ export interface Stretch {
   next: Cursor | undefined;
 }
 
-// After an outage, the many schedules that share a timing ask the same question in a row.
+// Caches each timing's last answer. After an outage, all the schedules that share a timing ask for the same stretch.
 const lastAnswers = new WeakMap<Timing, { first: Cursor; stretch: Stretch }>();
 
 /** The instant `first`, and those that follow it up to `bound`. */

@@ -15,7 +15,7 @@ interface Built {
 
 const built = new LRUCache<string, Built>({ max: 10_000 });
 
-/** Equal for two schedules that call for the same instants in the same words. */
+/** A cache key. Two schedules share it if their timing fields are written identically. */
 export function timingKey(fields: TimingFields): string {
   const { cron, every, at, timezone, startAt, endAt, enabled, calendar } = fields;
   const key = `${cron}|${every}|${at}|${timezone}|${startAt}|${endAt}|${enabled}`;
@@ -48,7 +48,7 @@ function builtFor(fields: TimingFields): Built {
   const key = timingKey(fields);
   let found = built.get(key);
   if (!found) {
-    // The bounds are on nominal instants, or rolling across one would lose a period or add one.
+    // Apply `startAt` and `endAt` before the calendar. Otherwise, a roll across either would lose or add a period.
     const nominal = bounded(nominalTiming(fields), fields);
     const businessDays = fields.calendar === undefined ? undefined : new BusinessDays(nominal, fields);
     const timing = businessDays ? rememberingLast(businessDays.timing) : nominal;
@@ -57,7 +57,7 @@ function builtFor(fields: TimingFields): Built {
   return found;
 }
 
-/** Without its calendar and its bounds. An interval still begins at `startAt`. */
+/** The timing without its calendar and its bounds. An interval is still counted from `startAt`. */
 function nominalTiming({ cron, every, at, timezone, startAt }: TimingFields): Timing {
   if (cron !== undefined) return cronTiming(cron, zoneNamed(timezone));
   if (every === undefined) {
@@ -71,12 +71,12 @@ function nominalTiming({ cron, every, at, timezone, startAt }: TimingFields): Ti
     return (after) => ({ at: origin + Math.max(Math.floor((after.at - origin) / length) + 1, 0) * length });
   }
   const [zone, later] = [zoneNamed(timezone), fixedTime(match, zoneNamed(timezone))];
-  // `startAt` may be the second pass of a repeated hour.
+  // `startAt` may be in the second pass of a repeated hour, and `fixedTime` would find only the first pass.
   const first = { at: origin, wall: zone.wallAt(origin) };
   return (after) => (after.at < origin && (after.wall ?? 0) < first.wall ? first : later(after));
 }
 
-/** In a burst, thousands of schedules with one timing ask the same question in a row. */
+/** Caches the last answer. In a burst, thousands of schedules with one timing ask for the same next instant. */
 function rememberingLast(timing: Timing): Timing {
   let last: { after: Cursor; next: Cursor | undefined } | undefined;
   return (after) => {

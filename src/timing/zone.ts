@@ -2,12 +2,12 @@ import moment from 'moment-timezone';
 import { DAY, MINUTE } from '../model/duration.ts';
 import { Refusal } from '../model/refusal.ts';
 
-// Node's own zone data differs from one build to the next, and is often a year old. This package follows each release.
+// Zone data comes from moment-timezone, which follows each IANA release. Node's varies by build and is often outdated.
 
-/** The release of the IANA database, such as `2026f`. Later ones sort later. */
+/** The release of the IANA database, such as `2026f`. Releases sort by date when compared as text. */
 export const ZONE_DATA = moment.tz.dataVersion;
 
-/** These two are zones, but whoever writes them nearly always means one that has summer time. */
+/** Valid zones with no summer time. People who write them nearly always mean a zone that has it. */
 const MISLEADING: Record<string, string> = {
   EST: 'America/New_York, or America/Panama',
   MST: 'America/Denver, or America/Phoenix',
@@ -57,7 +57,7 @@ export class Zone {
     return this.instantsOf(wall)[0] ?? this.changeBetween(wall - DAY, wall + DAY)!;
   }
 
-  /** Nearly every question is about the same half year as the last one, so it walks from there. */
+  /** Walks from the previous index, because nearly every lookup is in the same half year as the one before. */
   #indexAt(instant: number): number {
     while (instant >= this.#ends[this.#last]! && this.#last < this.#ends.length - 1) this.#last++;
     while (this.#last > 0 && instant < this.#ends[this.#last - 1]!) this.#last--;

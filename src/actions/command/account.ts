@@ -7,16 +7,16 @@ import { misconfigured } from '../action-error.ts';
 import { spawnError } from './exit.ts';
 
 export interface Account {
-  /** Put before a command, runs it as this user. */
+  /** Arguments to put before a command, so that it runs as this user. */
   prefix: string[];
   env: Record<string, string>;
 }
 
 const SETPRIV = 'setpriv from util-linux (on Alpine: apk add setpriv)';
 
-/** A command never runs as anyone but the user that it names. `path` is the instance's own, never the action's. */
+/** Works out how to run as exactly `user`, or throws. `path` is the instance's PATH, never the action's. */
 export async function accountOf(user: string, path: string): Promise<Account> {
-  // A container may run under a number that has no name.
+  // A container may run under a user id that has no name.
   if (user === String(process.getuid?.())) return { prefix: [], env: {} };
   const current = userInfo();
   if (user === current.username) return { prefix: [], env: variables(user, current.homedir) };
@@ -24,7 +24,7 @@ export async function accountOf(user: string, path: string): Promise<Account> {
     throw misconfigured(`this instance runs as ${current.username}, and only root can become ${user}`);
 
   const getent = await which('getent', { path, nothrow: true });
-  // Node can set the user and the main group, but not the further groups that cron gives a job.
+  // setpriv is needed because Node can set the user and main group, but not the supplementary groups that cron sets.
   const setpriv = await which('setpriv', { path, nothrow: true });
   if (!getent || !setpriv)
     throw misconfigured(`running as ${user} needs Linux, and the program ${getent ? SETPRIV : 'getent'}`);
@@ -32,13 +32,13 @@ export async function accountOf(user: string, path: string): Promise<Account> {
   const [name, , uid, gid, , home] = (await outputOf(getent, ['passwd', user]))?.split(':') ?? [];
   if (!name || !home) throw misconfigured(`no such user on this host: ${user}`);
   const options = [`--reuid=${uid}`, `--regid=${gid}`, '--init-groups', '--'];
-  // A trial run, since setpriv's own failure could not be told from the command's.
+  // Try setpriv first. Later, its own failure would look like a failure of the command.
   if ((await outputOf(setpriv, [...options, '/bin/sh', '-c', ':'])) === undefined)
     throw misconfigured(`could not become ${user}: that needs the right to change user, and ${SETPRIV}`);
   return { prefix: [setpriv, ...options], env: variables(name, home) };
 }
 
-/** Nothing if the program ran and failed. */
+/** Returns undefined if the program ran and failed. */
 async function outputOf(program: string, args: string[]): Promise<string | undefined> {
   try {
     return (await promisify(execFile)(program, args)).stdout;

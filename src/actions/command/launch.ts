@@ -30,7 +30,7 @@ export function hostOf(env: NodeJS.ProcessEnv): Host {
   return { inherited, path, bash: which.sync('bash', { path: `${path}:${USUAL_PATH}`, nothrow: true }) };
 }
 
-/** Works out how to start a command. What is missing is found here, where it provably has not started. */
+/** Works out how to start a command. A missing program or folder fails here, when the command provably has not run. */
 export async function prepareLaunch(
   action: CommandAction,
   { identity, fill, options }: Run,

@@ -7,7 +7,7 @@ import type { Run } from '../run.ts';
 const LINE_END = 0x0a;
 /** A command that prints without end must not crowd out the log's own lines. */
 const MOST_LINES_A_SECOND = 10_000;
-/** A shorter line of a secret, such as "}", would hide ordinary text. */
+/** Shorter lines of a secret, such as "}", are not masked, because that would hide ordinary text. */
 const SHORTEST_SECRET_LINE = 4;
 
 /** Copies a command's output to the log, a line at a time, with its secrets masked. */
@@ -20,7 +20,7 @@ export class OutputLog {
   constructor(log: Logger, run: Run) {
     const { id, schedule } = run.identity;
     this.#log = log.child({ id, schedule, output: true });
-    // A secret of several lines, such as a key, reaches the log in parts.
+    // Output is logged line by line, so each line of a multi-line secret, such as a key, is masked separately.
     this.#hidden = run
       .hidden()
       .flatMap((secret) => [

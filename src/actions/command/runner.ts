@@ -50,7 +50,7 @@ export class CommandRunner implements Runner<CommandAction> {
     const [exitCode, signal] = await exited;
     command.release();
     await within(OUTPUT_GRACE, closed);
-    // Still drained, so that a child left in the background does not block or get SIGPIPE.
+    // Keep draining the pipe, so that a child left in the background does not block or get SIGPIPE.
     output.off('data', capture).resume().unref();
     copy?.close();
     return cause ? stopped(cause, 'possible', 'the command did not finish') : exitEnding(exitCode, signal);

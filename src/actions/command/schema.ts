@@ -6,7 +6,7 @@ const SHELL = /(^|\/)((ba|da|z|k|a|c|tc|fi)?sh|su|runuser|flock)$/;
 const NOT_IN_SHELL =
   'placeholders are never filled into shell text; pass the value through env, as in env: { DAY: "{{scheduledDate}}" }';
 
-/** The text after `sh -c` is shell text too. */
+/** The part of a command that a shell interprets: a whole string command, or the argument after `sh -c`. */
 function shellText(command: string | string[]): string {
   if (typeof command === 'string') return command;
   const shell = command.findIndex((argument) => SHELL.test(argument));
@@ -21,7 +21,7 @@ function shellText(command: string | string[]): string {
       ) ?? '');
 }
 
-/** A shell with no script takes one from its input. */
+/** Whether the command is a shell with no script, which therefore runs its standard input as a script. */
 function readsScript(command: string | string[]): boolean {
   const words = typeof command === 'string' ? command.trim().split(/\s+/) : command;
   return SHELL.test(words[0]!) && words.slice(1).every((word) => word.startsWith('-'));

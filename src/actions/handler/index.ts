@@ -30,7 +30,7 @@ export const handler = defineKind({
     }),
 });
 
-/** Each part is made when it is first asked for, since most handlers use few and a burst has thousands. */
+/** Builds each property only when it is read, since most handlers read few and a burst runs thousands of handlers. */
 class Context implements HandlerContext {
   readonly data: unknown;
   readonly #run: Run;
@@ -74,7 +74,7 @@ function call(handle: Handler, context: Context, run: Run): Promise<Ending> {
   if (run.stop.cause) return Promise.resolve(stopped(run.stop.cause, 'none', 'the handler did not start'));
   return new Promise((resolve) => {
     const settled = settle(handle, context, run).then(resolve);
-    // A function cannot be killed. Its record ends now, and it counts for overlap until it returns.
+    // A function cannot be killed. The record ends now, but the run counts for `overlap` until the function returns.
     run.stop.onStop((cause) => {
       run.lingering = settled;
       resolve(stopped(cause, 'possible', 'the handler did not finish'));

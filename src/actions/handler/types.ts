@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 export interface HandlerOccurrence {
   /** The occurrence's own id. */
   id: string;
-  /** What to deduplicate on: the id, or that of the occurrence which a manual run stands in for. */
+  /** The key to deduplicate on. It is the occurrence's id, or the original's id if a manual run stands in for one. */
   idempotencyKey: string;
   schedule: string;
   scheduledFor: string;
@@ -19,6 +19,6 @@ export interface HandlerContext<Data = unknown> {
   readonly signal: AbortSignal;
 }
 
-/** Text that it returns is kept as the output. Throw an `ActionError` to state a failure's class and effect. */
+/** A returned string is kept as the output. Throw an `ActionError` to state a failure's class and effect. */
 export type Handler<Data = unknown> = (context: HandlerContext<Data>) => unknown;
 export type Handlers = Record<string, Handler<never>>;

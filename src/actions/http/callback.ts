@@ -1,6 +1,6 @@
 import { isLoopback } from '../../model/loopback.ts';
 
-/** Why the receiver at a URL could not call back to cronce's public URL, if that is plain. */
+/** Explains why the receiver at `url` clearly cannot reach cronce's public URL. Undefined if it may be able to. */
 export function whyNoCallback(url: string, publicUrl: string | undefined): string | undefined {
   const [own, theirs] = [publicUrl, url].map((each) => URL.parse(each ?? '')?.hostname);
   if (own && (!isLoopback(own) || !theirs || isLoopback(theirs))) return undefined;

@@ -7,9 +7,9 @@ import { SECOND } from '../../model/duration.ts';
 import { ADDRESS_PATIENCE } from '../network.ts';
 import type { DenyList } from './deny.ts';
 
-/** Opens connections, only ever to addresses that it has checked, so that a name cannot resolve anew in between. */
+/** Connects only to addresses that have passed the deny list, so a name cannot resolve elsewhere after the check. */
 export function connectorFor(denied: DenyList): buildConnector.connector {
-  // Node looks up two names at a time, so the connections of a burst share their answers.
+  // Node looks up only two names at a time, so the connections of a burst share cached lookups.
   const allowed = new LRUCache<string, LookupAddress[]>({
     max: 10_000,
     ttl: SECOND,
@@ -27,9 +27,9 @@ export function connectorFor(denied: DenyList): buildConnector.connector {
       (error: Error) => callback(error, []),
     );
   const connect = buildConnector({
-    // HTTP/2 sends a request again after REFUSED_STREAM or GOAWAY.
+    // HTTP/2 is off, because it sends a request again after REFUSED_STREAM or GOAWAY.
     allowH2: false,
-    // Node would make one for each connection, which takes as long as the handshake.
+    // One shared context. Node would build one for each connection, which takes as long as the handshake.
     secureContext: createSecureContext(),
     maxCachedSessions: 10_000,
     lookup,
@@ -37,7 +37,8 @@ export function connectorFor(denied: DenyList): buildConnector.connector {
     autoSelectFamilyAttemptTimeout: ADDRESS_PATIENCE,
     timeout: 30 * SECOND,
   });
-  // First, since Node does not look up an address in a URL, and a name's wait for its turn is not the host's fault.
+  // Look the host up before connecting. Node skips `lookup` for an IP address, which would bypass the deny list.
+  // Also, time spent queueing for a lookup must not count against the connection's timeout.
   return (options, callback) =>
     void allowed
       .forceFetch(options.hostname)

@@ -14,7 +14,7 @@ export class DenyList {
         throw new Refusal('invalid', `"${range}" is not an address or a range such as 10.0.0.0/8`);
   }
 
-  /** The refusal for a denied address; nothing for any other, or for a name. */
+  /** Returns the error for a denied IP address. Returns undefined for any other address, and for a host name. */
   refusalOf(host: string): ActionError | undefined {
     if (!this.#ranges.has(host)) return undefined;
     return misconfigured(`HTTP actions may not reach ${host}; see --deny-addresses`);

@@ -17,7 +17,7 @@ const POOL = {
   bodyTimeout: 0,
 };
 
-/** It has `spares` only if every request goes straight to its origin. */
+/** The result has `spares` only if no proxy is set, so that every request goes straight to its origin. */
 export function openDispatcher({ denyAddresses, env }: Pick<ActionSettings, 'denyAddresses' | 'env'>): {
   dispatcher: Dispatcher;
   spares?: Spares;
@@ -42,7 +42,7 @@ function poolFor(origin: string | URL, options: object): Pool {
   return new Pool(origin, { ...options, ...POOL, connect: skippingInterimResponses(connect) });
 }
 
-/** undici reads the names in NO_PROXY, and this reads its addresses and ranges. */
+/** Applies the addresses and ranges in NO_PROXY. undici applies the host names in it. */
 class ProxyRouter extends Dispatcher {
   readonly #direct: Dispatcher;
   readonly #proxied: Dispatcher;
@@ -70,7 +70,7 @@ class ProxyRouter extends Dispatcher {
   }
 }
 
-/** The variables are often written as host:port. */
+/** The proxy variables are often written as host:port, with no scheme. */
 function withScheme(proxy: string): string {
   const url = proxy && !proxy.includes('://') ? `http://${proxy}` : proxy;
   if (url && !URL.canParse(url)) throw misconfigured('http_proxy or https_proxy is not a valid URL');

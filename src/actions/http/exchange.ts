@@ -9,7 +9,7 @@ import { Stop, type StopCause, stopped } from '../stop.ts';
 import type { HttpRequest } from './request.ts';
 import { proxyRefusal, type ResponseHeaders, retryAfterIn, statusFailure } from './status.ts';
 
-/** How much of a reply to cronce's own request is read whole. A token with many claims fills tens of kilobytes. */
+/** The longest reply to cronce's own requests that is kept whole. A token with many claims takes tens of kilobytes. */
 const LONGEST_REPLY = 1024 * 1024;
 
 type Sender = Pick<Run, 'stop' | 'output'> & Partial<Pick<Run, 'fill'>>;
@@ -28,7 +28,7 @@ export function exchange(dispatcher: Dispatcher, request: HttpRequest, run: Send
   });
 }
 
-/** For a request of cronce's own, which is no action's and so has its own deadline. */
+/** Sends a request of cronce's own, such as for a token. No action's timeout covers it, so `limit` does. */
 export async function exchangeWithin(
   dispatcher: Dispatcher,
   request: HttpRequest,
@@ -44,9 +44,9 @@ class Exchange implements Dispatcher.DispatchHandler {
   readonly #url: URL;
   readonly #run: Sender;
   readonly #end: (ending: Ending) => void;
-  /** Set as the request is about to be written to a connected socket: no error code tells that. */
+  /** Set just before the request is written to a connected socket. Error codes do not show whether it was sent. */
   #sending: Dispatcher.DispatchController | undefined;
-  /** Once there is a status, it is the outcome, whatever becomes of the body. */
+  /** Once a status has arrived, it decides the outcome, even if reading the body then fails. */
   #answered: Ending | undefined;
 
   constructor(url: URL, run: Sender, end: (ending: Ending) => void) {
@@ -65,7 +65,7 @@ class Exchange implements Dispatcher.DispatchHandler {
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {
-    // It must not leave after it was recorded as unsent, nor again if undici should ever offer it twice.
+    // Never send a request that was already recorded as unsent, or that undici offers for a second time.
     if (this.#run.stop.cause || this.#sending) controller.abort(new Error('stopped'));
     else this.#sending = controller;
   }

@@ -3,11 +3,11 @@ import type { Socket } from 'node:net';
 import type { buildConnector } from 'undici';
 
 const EMPTY = Buffer.alloc(0);
-/** Every 1xx but 101, after which no final response comes. */
+/** Matches every 1xx status except 101, which no final response follows. */
 const INTERIM = /^HTTP\/1\.\d 1(?!01)\d\d/;
 const STATUS_END = 'HTTP/1.1 100'.length;
 
-/** HTTP lets a server send 100 Continue unasked. undici then drops the connection, and has no option against that. */
+/** Drops 1xx responses. A server may send 100 Continue unasked, and undici would then always drop the connection. */
 export function skippingInterimResponses(connect: buildConnector.connector): buildConnector.connector {
   return (options, callback) =>
     connect(options, (...result) => {

@@ -11,14 +11,14 @@ import type { OAuth } from './schema.ts';
 const FETCH_LIMIT = 30 * SECOND;
 /** For a token that comes with no lifetime. */
 const ASSUMED_LIFETIME = 5 * MINUTE;
-/** A burst shares one failure too, and does not hammer the server that gave it. */
+/** How long a failed fetch is cached, so that a burst does not hammer a token server that is failing. */
 const FAILURE_MEMORY = SECOND;
-/** Fetching ahead is not paced as starts are. */
+/** The most tokens to fetch ahead at once. These fetches need their own cap, since they are not paced as starts are. */
 const MOST_AHEAD = 64;
 
 interface Entry {
   token: Promise<string>;
-  /** By the monotonic clock. Infinite while it is being fetched. */
+  /** When to fetch a new token, by the monotonic clock. Infinite while this token is being fetched. */
   renewAt: number;
   /** The instant of the occurrences for which it was fetched ahead. */
   preparedFor?: number;
@@ -26,12 +26,12 @@ interface Entry {
 
 export interface TokenUse {
   token: Promise<string>;
-  /** It was fetched for an earlier occurrence. */
+  /** The token was fetched for an earlier occurrence. */
   cached: boolean;
   drop: () => void;
 }
 
-/** OAuth 2 client-credentials tokens, fetched once for however many ask at a time, and before they expire. */
+/** Caches OAuth 2 client-credentials tokens, and renews them before they expire. Concurrent callers share a fetch. */
 export class TokenCache {
   readonly #dispatcher: Dispatcher;
   readonly #entries = new LRUCache<string, Entry>({ max: 100_000 });
@@ -42,7 +42,7 @@ export class TokenCache {
     this.#dispatcher = dispatcher;
   }
 
-  /** A failure is left for the occurrences to find. */
+  /** Fetches a token ahead of an instant. A failure is ignored here: the occurrences fetch again, and record it. */
   prepare(auth: OAuth, fill: Filler, scheduledFor: number): void {
     if (this.#fetching >= MOST_AHEAD) return;
     const entry = this.#entryFor(auth, fill);
@@ -128,7 +128,7 @@ async function fetchToken(
   return { token, lifetime: Number(seconds) > 0 ? Number(seconds) * SECOND : ASSUMED_LIFETIME };
 }
 
-/** Whatever went wrong, the action itself was not sent. */
+/** The effect is always `none`: without a token, the action's own request was never sent. */
 function noToken({ reason, ...failure }: Omit<Failure, 'effect'>): ActionError {
   return new ActionError(`getting a token failed: ${reason}`, { ...failure, effect: 'none' });
 }

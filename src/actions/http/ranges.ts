@@ -6,7 +6,7 @@ const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'i
 export class AddressRanges {
   readonly #list = new BlockList();
 
-  /** Returns false for text that is neither. */
+  /** Returns false if the text is neither an address nor a range. */
   add(range: string): boolean {
     const [address = '', bits] = range.split('/');
     try {
@@ -18,7 +18,7 @@ export class AddressRanges {
     }
   }
 
-  /** Takes a host as a URL writes it. A name is in no range. */
+  /** Takes a host as it is written in a URL. A host name never matches. */
   has(host: string): boolean {
     const address = host.replace(/^\[|\]$|%.*/g, '');
     return isIP(address) !== 0 && this.#list.check(address, familyOf(address));

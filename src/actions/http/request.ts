@@ -52,7 +52,7 @@ export function buildRequest(
   return { url, method: action.method, headers, body };
 }
 
-/** The start of any request. Credentials in the URL become its Authorization header. */
+/** The URL and basic headers that every request starts with. Credentials in the URL become the Authorization header. */
 export function requestTo(template: string, fill: Filler): Pick<HttpRequest, 'url' | 'headers'> {
   const url = URL.parse(fill.url(template));
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:')

@@ -30,7 +30,7 @@ export class HttpRunner implements Runner<HttpAction> {
         due.set(origin, (due.get(origin) ?? 0) + 1);
         if (action.auth?.type === 'oauth2') this.#tokens.prepare(action.auth, fill, identity.scheduledFor);
       } catch {
-        // Its run will record what is wrong.
+        // Ignored here. The action will meet the same error when it runs, and record it.
       }
     }
     return this.#spares?.prepare(due, dueIn(), room) ?? 0;

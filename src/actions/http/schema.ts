@@ -43,7 +43,7 @@ const headers = z.record(
   z
     .string()
     .regex(/^[\w!#$%&'*+.^`|~-]+$/, 'is not a valid header name')
-    .refine((name) => !CONNECTION_HEADERS.test(name), 'is set by cronce, as part of the connection'),
+    .refine((name) => !CONNECTION_HEADERS.test(name), 'is set by cronce, because it controls the connection'),
   z.string().regex(HEADER_VALUE, 'must be one line of Latin-1 text'),
 );
 

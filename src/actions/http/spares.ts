@@ -3,14 +3,14 @@ import type { buildConnector } from 'undici';
 import { HOUR } from '../../model/duration.ts';
 import { HEAD_START, type Plan, Stock } from './stock.ts';
 
-/** For one instant. With replies in 50 ms, these carry all that an instance can send. */
+/** The most spares for one instant. If replies take 50 ms, this many carry all that an instance can send. */
 const MOST_SPARES = 1200;
-/** In milliseconds between two handshakes, so that neither side is swamped; and for the last ones to finish. */
+/** In milliseconds. `SPACING` spreads handshakes, to swamp neither side. `SETTLING` lets the last ones finish. */
 const [SPACING, SETTLING] = [2, 400];
 
 interface Wish {
   origin: string;
-  /** The origin, and the size of its crowd. */
+  /** The key in `#used`: the origin, and the rough size of its burst. */
   key: string;
   count: number;
 }
@@ -29,7 +29,10 @@ export class Spares {
     this.#connect = connect;
   }
 
-  /** `due` has the number of requests for each origin. It holds at most `room` sockets, and returns how many requests those can carry at once. */
+  /**
+   * Plans spares in at most `room` sockets. `due` has the number of requests for each origin. Returns how many
+   * requests the spares can carry at once.
+   */
   prepare(due: Map<string, number>, dueIn: number, room: number): number {
     const inTime = (dueIn - HEAD_START - SETTLING) / SPACING;
     const wishes = fitInto(Math.min(inTime, room - this.#planned), this.#wishesFor(due));
@@ -44,7 +47,8 @@ export class Spares {
         dueIn,
       });
     }
-    // Replies come out of turn, so with every spare in use, many a start would find its own origin's busy.
+    // Report a little less than each origin has. Replies arrive in any order, so if every spare were in use, many
+    // starts would find those of their own origin busy.
     return Math.ceil(wishes.reduce((sum, { count }) => sum + (count && count - 0.25), 0));
   }
 
@@ -52,7 +56,7 @@ export class Spares {
     const stocks = this.#stocks.get(`${options.protocol}//${options.host}`) ?? [];
     const stock = [...stocks].find(({ isDue }) => isDue);
     if (!stock) {
-      // A server that takes one connection at a time would keep this one waiting behind the idle ones.
+      // Close the idle spares. A server that takes one connection at a time would make the new one wait behind them.
       for (const each of stocks) if (each.isHolding) each.giveUp();
       return this.#connect(options, callback);
     }
@@ -63,7 +67,10 @@ export class Spares {
     for (const stocks of this.#stocks.values()) for (const stock of stocks) stock.giveUp();
   }
 
-  /** The largest first. A lone request has little to gain, and keeps the safety of a new connection. */
+  /**
+   * How many spares each origin wants, largest first. A lone request gets none: it gains little, and a new
+   * connection is safer.
+   */
   #wishesFor(due: Map<string, number>): Wish[] {
     const crowds = [...due].filter(([, count]) => count > 1).toSorted(([, a], [, b]) => b - a);
     const total = crowds.reduce((sum, [, count]) => sum + count, 0);
@@ -93,12 +100,12 @@ export class Spares {
   }
 }
 
-/** An origin that has spares also has a scout. */
+/** Each origin that has spares also needs one socket for its scout. */
 function socketsIn(wishes: Wish[]): number {
   return wishes.reduce((sum, { count }) => sum + (count && count + 1), 0);
 }
 
-/** Shrinks the wishes alike, and then drops the smallest. */
+/** Fits the wishes into `most` sockets. It shrinks them all in proportion, and then drops the smallest. */
 function fitInto(most: number, wishes: Wish[]): Wish[] {
   const share = Math.min((most - 1) / socketsIn(wishes), 1);
   let left = most;

@@ -6,7 +6,7 @@ export type ResponseHeaders = Record<string, string | string[] | undefined>;
 
 type Row = [code: string, FailureClass, Effect];
 
-/** `none` stands only where HTTP says that the request was refused before it was processed. */
+/** The effect is `none` only where HTTP says that the request was refused before it was processed. */
 const ROWS: [statuses: number[], ...Row][] = [
   [[303], 'redirected', 'unknown', 'possible'],
   [[307, 308], 'redirected', 'permanent', 'none'],
@@ -42,7 +42,7 @@ export function statusFailure(status: number, headers: ResponseHeaders, url: URL
   );
   let reason = `${url.host} answered ${status} ${STATUS_CODES[status] ?? ''}`.trimEnd();
   const target = code === 'redirected' && headers.location && URL.parse(String(headers.location), url.href);
-  // Without its query, which may hold a credential.
+  // The target's query is left out, because it may hold a credential.
   if (target) reason += `, pointing to ${target.origin}${target.pathname}; redirects are never followed`;
   return { class: failureClass, code, effect, reason };
 }

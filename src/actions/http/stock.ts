@@ -4,14 +4,15 @@ import type { buildConnector } from 'undici';
 import { SHELF_LIFE } from '../kind.ts';
 
 /*
- * A request that is written just as the server closes an idle connection looks like one that it took, and nothing is
- * sent again. So the first connection is a scout, which carries no request. The spares are opened later, and used only
- * while they are younger than the scout got to be. If the server closes any of them, all are given up.
+ * If a server closes an idle connection just as a request is written, cronce cannot tell whether the request
+ * arrived, and never sends it again. To avoid that, the first connection is a scout, which carries no request. The
+ * spares are opened later, and are used only while they are younger than an age that the scout has survived. If the
+ * server closes any of these connections, all are given up.
  */
 
-/** In milliseconds: how much older the scout is than any spare. It leaves time for news of a close to arrive. */
+/** The scout opens this many milliseconds before any spare. The extra 250 give news of a close time to arrive. */
 export const HEAD_START = SHELF_LIFE + 250;
-/** For the difference between this process's clock and Redis's. */
+/** In milliseconds: allows for the difference between this process's clock and Redis's. */
 const SLACK = 20;
 
 export interface Plan {
@@ -29,7 +30,7 @@ export class Stock {
   asked = 0;
   readonly #connect: (callback: buildConnector.Callback) => void;
   readonly #dueAt: number;
-  /** Oldest first, since a server with one thread serves them in that order. One that failed is undefined. */
+  /** Oldest first, since a server with one thread serves them in that order. A failed spare resolves to undefined. */
   readonly #spares: Promise<Socket | undefined>[] = [];
   #scout: Promise<Socket | undefined> | undefined;
   #isGivenUp = false;
@@ -50,7 +51,7 @@ export class Stock {
     return this.#scout !== undefined || this.#spares.length > 0;
   }
 
-  /** A spare may still be connecting. Nothing means that the caller must make a connection of its own. */
+  /** Waits for a spare that is still connecting. Undefined means that the caller must open its own connection. */
   async take(): Promise<Socket | undefined> {
     this.asked++;
     this.#discard(this.#scout);
@@ -78,11 +79,11 @@ export class Stock {
       this.#spares.push(this.#open());
   }
 
-  /** A failure is not kept: each occurrence then connects by itself, and records what it finds. */
+  /** Errors are dropped here. Each occurrence then opens its own connection, and records any error that it meets. */
   #open(): Promise<Socket | undefined> {
     return new Promise((resolve) =>
       this.#connect((_, socket) => {
-        // The end of a stream is readable too.
+        // 'readable' also fires when the server ends the stream.
         if (socket) socket.on('readable', this.giveUp).on('close', this.giveUp);
         else this.giveUp();
         resolve(socket ?? undefined);

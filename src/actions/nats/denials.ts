@@ -5,8 +5,8 @@ interface Tally {
 }
 
 /**
- * The server's "permission denied" names a subject and no message. So it proves that a message was not delivered only
- * if every message that was under way to that subject was denied.
+ * The server's "permission denied" names a subject, but not the message. A denial therefore proves that a message
+ * was not delivered only if every message in flight to that subject was denied.
  */
 export class Denials {
   readonly #tallies = new Map<string, Tally>();

@@ -25,7 +25,7 @@ export interface Address extends Pick<NatsAction, 'auth' | 'tls'> {
 /** A connection that never reconnects, since the client would then send what it had buffered. */
 export class Link implements Connection {
   readonly nats: NatsConnection;
-  /** The server refuses a plain publish only with an error on the side. */
+  /** The server reports a denied plain publish only as an error on the connection, not as a reply. */
   readonly denials = new Denials();
   readonly #onClose = new Set<(error: Error) => void>();
 
@@ -56,7 +56,7 @@ export class Link implements Connection {
   flush(): Promise<void> {
     return new Promise((resolve, reject) => {
       this.#onClose.add(reject);
-      // One more turn, so that an error which came before the PONG has been seen.
+      // Wait one more turn of the event loop, so that `#watch` sees any error that came before the PONG.
       this.nats.flush().then(() => setImmediate(() => (this.#onClose.delete(reject), resolve())), reject);
     });
   }

@@ -23,7 +23,7 @@ interface Message {
   subject: string;
   data: string;
   headers: MsgHdrs;
-  /** Later than the action's own, so that it only tidies up. */
+  /** Longer than the action's timeout, so the client's own timer only cleans up. */
   timeout: number;
 }
 
@@ -54,12 +54,12 @@ const MODES: Record<NatsAction['mode'], (link: Link, message: Message, run: Run)
   },
 
   async jetstream(link, { subject, data, ...options }) {
-    // Its `retries` counts attempts.
+    // The client's `retries` option counts attempts, so 1 means no retry.
     const { stream, seq, duplicate } = await jetstream(link.nats).publish(subject, data, {
       ...options,
       retries: 1,
     });
-    // The client takes any JSON for an acknowledgement, even from a plain subscriber.
+    // The client accepts any JSON as an acknowledgement, even from a plain subscriber.
     if (!stream) throw new Error('it names no stream');
     return { outcome: 'succeeded', result: { stream, sequence: seq, duplicate } };
   },
@@ -106,7 +106,7 @@ function messageFor({ subject, data = '' }: NatsAction, { identity, fill, option
   identifying.set('Cronce-Scheduled-For', toIso(identity.scheduledFor));
   for (const [name, value] of Object.entries(options.trace?.headers ?? {})) identifying.set(name, value);
   return {
-    // A value stays one word of the subject.
+    // Replace spaces, dots and wildcards, so that a filled-in value stays one word of the subject.
     subject: fill.text(subject, (value) => value.replace(/[\s.*>]/g, '_')),
     data: typeof data === 'string' ? fill.body(data) : JSON.stringify(fill.json(data)),
     headers: identifying,
@@ -125,14 +125,14 @@ async function failureOf(error: unknown, { link, host, mode, subject }: Route): 
   if (cause instanceof PermissionViolationError) {
     // The denials of other messages to this subject may still be on their way.
     await link.flush().catch(() => {});
-    // Denied only the subscription for the answer, the message itself still went out.
+    // If only the subscription for the reply was denied, the message itself was still sent.
     const effect = cause.operation === 'publish' && link.denials.coverAll(subject) ? 'none' : 'possible';
     const verb = cause.operation === 'publish' ? 'publish' : 'subscribe';
     const reason = `this user may not ${verb} to ${cause.subject}`;
     return { class: 'permanent', code: 'forbidden', effect, reason };
   }
   if (cause instanceof JetStreamApiError) {
-    // What a stream refuses still reaches the subject's other subscribers.
+    // A message that the stream refuses still reaches the subject's other subscribers.
     const refused = {
       effect: 'possible',
       reason: `the stream refused the message: ${cause.message}`,

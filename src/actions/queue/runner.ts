@@ -1,4 +1,5 @@
-// Workers of version 6 take what version 5 adds. A job that 6 adds to a paused queue is lost when 5 resumes it.
+// BullMQ 5 on purpose: workers of both versions take its jobs. A job that 6 adds to a paused queue is lost when 5
+// resumes the queue.
 import { type ConnectionOptions, Queue } from 'bullmq5';
 import type { Failure } from '../../model/failure.ts';
 import type { Ending } from '../../model/occurrence.ts';

@@ -12,7 +12,7 @@ const KINDS = {
 
 export type ServerKind = (typeof KINDS)[keyof typeof KINDS][number];
 
-/** libpq's two modes that take a connection with or without TLS, as pg's own modes in order. */
+/** libpq's two modes in which TLS is optional, each with the pg modes to try in order. */
 const EITHER_WAY = new Map([
   ['prefer', ['no-verify', 'disable']],
   ['allow', ['disable', 'no-verify']],
@@ -42,7 +42,7 @@ export interface SqlAddress {
   candidates: Candidate[];
 }
 
-/** Reads what libpq's URLs have and pg's lack: several hosts, the kind of server, and optional TLS. */
+/** Parses the features of libpq's URLs that pg lacks: several hosts, the kind of server, and optional TLS. */
 export function parseSqlUrl(url: string): SqlAddress {
   const [, start, server = '', path, query = ''] = URL_PARTS.exec(url) ?? [];
   if (!start) throw new Refusal('invalid', 'must be a URL that starts with postgres://');
@@ -61,7 +61,7 @@ export function parseSqlUrl(url: string): SqlAddress {
   return { server, candidates };
 }
 
-/** With any other URL, pg may take PGPASSWORD, a key file or a trusting local socket from the instance's host. */
+/** Whether a URL needs nothing from the instance's host. If not, pg may use PGPASSWORD, a key file or a socket. */
 export function isSelfContained(url: string): boolean {
   const [, start = '', server = '', , query] = URL_PARTS.exec(url) ?? [];
   const options = [...new URLSearchParams(query).keys()];

@@ -17,7 +17,7 @@ const CONDITIONS: Record<Exclude<ServerKind, 'any'>, string> = {
   standby: 'pg_catalog.pg_is_in_recovery()',
 };
 
-/** Opens a session on the first host that suits. None of the action's SQL is sent here, so going on repeats nothing. */
+/** Opens a session on the first suitable host. Trying the next is safe, as none of the action's SQL is sent here. */
 export async function openSession(candidates: Candidate[], run: Run): Promise<Session | Ending> {
   const failures: Failed[] = [];
   for (const { urls, kind } of candidates) {
@@ -29,7 +29,7 @@ export async function openSession(candidates: Candidate[], run: Run): Promise<Se
       await session.close();
       if (run.stop.cause) return stopped(run.stop.cause, 'none', `no connection to ${session.host} was made`);
       failures.push(failed!);
-      // A host that is down is down with or without TLS.
+      // If the host is down, trying it with another TLS mode will not help.
       if (failed!.failure.class === 'transient') break;
     }
   }
@@ -60,7 +60,7 @@ async function connect(session: Session, kind: ServerKind): Promise<Failed | und
   }
 }
 
-/** Gives every reason. A host that may come back decides the class, and a lack of optional TLS never does. */
+/** Joins all the reasons. A transient failure decides the class. A TLS failure decides it only if there is no other. */
 function summary(failures: Failed[]): Ending {
   const chief =
     failures.find(({ failure }) => failure.class === 'transient') ??
@@ -70,7 +70,7 @@ function summary(failures: Failed[]): Ending {
   return { ...chief, failure: { ...chief.failure, reason: [...reasons].join('; ') } };
 }
 
-/** pg gives these no code. */
+/** pg gives its own password and TLS errors no code, so they are recognized by their text. */
 function failedToConnect(error: unknown, host: string): Failure {
   const message = messageOf(error);
   if (!codeOf(error) && /SASL|password/i.test(message)) {

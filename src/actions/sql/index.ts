@@ -7,7 +7,7 @@ export const sql = defineKind({
   schema: sqlSchema,
   defaultTimeout: '24h',
   target: ({ connection }) => connection,
-  // Each running one takes a connection. The others are better left unclaimed than kept waiting for one.
+  // Each running action takes a connection. Further occurrences should wait unclaimed, not claimed with no connection.
   mostPerTarget: 20,
   hostAccess: ({ connection }) =>
     isWholeSecret(connection) || isSelfContained(connection)

@@ -18,7 +18,7 @@ import { provesRollback, refusal } from './sqlstate.ts';
 import { splitStatements } from './statements.ts';
 import { commits, failsWhole, inOneTransaction, reachesOutside } from './transactions.ts';
 
-/** Whatever the database, and in steps too. PostgreSQL allows 100 connections by default, and has other clients. */
+/** Counts all of a server's databases, and steps too. PostgreSQL's default is 100 connections, for all clients. */
 const MOST_PER_SERVER = 40;
 
 export class SqlRunner implements Runner<SqlAction> {
@@ -58,7 +58,8 @@ export class SqlRunner implements Runner<SqlAction> {
       ending = await runScript(session, sql, values, run);
       return ending;
     } finally {
-      // A request to cancel may still be on its way to the next statement. No reset closes dblink's connections.
+      // A stopped run's session is not reused, since a late cancel request could hit the next statement. Nor is a
+      // session that used dblink, since a reset does not close dblink's connections.
       const sound = ending?.outcome === 'succeeded' && !run.stop.cause && !/dblink/i.test(sql);
       await (sound ? this.#spare.keep(server, work, session) : session.close());
     }

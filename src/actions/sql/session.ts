@@ -6,7 +6,7 @@ import type { Capture } from '../capture.ts';
 
 const CANCEL_TRIES = 3;
 
-/** What pg has, and its types leave out. */
+/** Members of pg's client that its type definitions leave out. */
 interface Internals {
   processID: number;
   secretKey: number;
@@ -74,7 +74,7 @@ export class Session {
   /** Resolves to the command tag. Rows are dropped as they come, so any number costs no memory. */
   execute(text: string, values: unknown[]): Promise<string> {
     return new Promise((resolve, reject) => {
-      // In this mode the server refuses text that holds a second statement, so no COMMIT can pass unseen.
+      // In extended mode the server refuses text with a second statement, so a COMMIT cannot run unnoticed.
       const config = { text, values, queryMode: 'extended' };
       const query = this.#client.query(new pg.Query(config));
       query
@@ -84,7 +84,7 @@ export class Session {
     });
   }
 
-  /** Has the server stop a statement. It is asked more than once, since a request that comes too early is ignored. */
+  /** Asks the server to stop a statement. It asks several times, since a request that is too early is ignored. */
   async cancel(running: Promise<unknown>): Promise<void> {
     const ended = Promise.allSettled([running]);
     for (let tries = 0; tries < CANCEL_TRIES; tries++) {
@@ -102,7 +102,7 @@ export class Session {
   }
 
   async #discard(): Promise<boolean> {
-    // A pooler makes up the process id that it gives us, and would pass DISCARD to a session that others use.
+    // Skip DISCARD behind a pooler, which would pass it to a shared session. A pooler reports a made-up process id.
     this.#direct ??= await this.holds(`pg_catalog.pg_backend_pid() = ${this.#client.processID}`);
     if (this.#direct) await this.execute('DISCARD ALL', []);
     return this.#direct;

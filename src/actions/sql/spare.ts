@@ -1,23 +1,23 @@
 import type { Session } from './session.ts';
 
-/** Just long enough to reach the next run of a burst, since an idle session takes one of the server's few places. */
+/** In milliseconds. Just long enough for the next run of a burst, since a server allows only a few connections. */
 const LINGER = 200;
 
 interface Spare {
   session: Session;
-  /** Its URL and the SQL that it ran. */
+  /** The session's URL and the SQL that it ran. */
   work: string;
   timer: NodeJS.Timeout;
 }
 
 /**
- * Sessions that a run has finished with, by server. Opening one costs the server a process and a password's hash.
- * Only a run of the same SQL inherits one, because DISCARD ALL leaves custom settings defined.
+ * Idle sessions that are kept for reuse, by server. Opening a session costs the server a process and a password
+ * hash. Only a run of the same SQL may reuse a session, because DISCARD ALL leaves custom settings defined.
  */
 export class SpareSessions {
   readonly #spares = new Map<string, Set<Spare>>();
 
-  /** If none suits, one is closed, so that the new one in its place stays within the limit for a server. */
+  /** If no spare is suitable, this closes one, so that the caller's new session stays within the server's limit. */
   async take(server: string, work: string): Promise<Session | undefined> {
     const spares = [...(this.#spares.get(server) ?? [])];
     const suitable = spares.findLast((spare) => spare.work === work && spare.session.isOpen);

@@ -22,7 +22,7 @@ const ROWS: [starts: string[], code: string, FailureClass][] = [
   [['42', '0A', '25', '2B', '2D', '54'], 'syntax', 'permanent'],
 ];
 
-/** PgBouncer reports each trouble of its own as 08P01, so only the text tells them apart. */
+/** PgBouncer reports all its own errors as 08P01, so only their text tells them apart. */
 const POOLER_ROWS: [message: RegExp, code: string, FailureClass][] = [
   [/authentication failed|no such user|login rejected/i, 'unauthorized', 'permanent'],
   [/no such database/, 'not_found', 'permanent'],
@@ -30,7 +30,7 @@ const POOLER_ROWS: [message: RegExp, code: string, FailureClass][] = [
   [/not allowed|unsupported/, 'misconfigured', 'permanent'],
 ];
 
-/** Verdicts on the work itself, which PostgreSQL reaches before it writes a commit. */
+/** Errors about the work itself. PostgreSQL raises these before it writes a commit. */
 const ROLLED_BACK = /^(2[1237]|4[24]|P0|40001|40P01|55P03|25006)/;
 
 export function refusal(error: DatabaseError, effect: Effect): Failed {
@@ -39,13 +39,13 @@ export function refusal(error: DatabaseError, effect: Effect): Failed {
   return { outcome: 'failed', failure: { ...classOf(error), effect, reason }, result: { sqlState } };
 }
 
-/** Any other error may come after the commit, from a server that is stopping or a pooler that lost its link. */
+/** Whether an error proves a rollback. Others may follow a commit, from a stopping server or a cut-off pooler. */
 export function provesRollback({ code = '' }: DatabaseError): boolean {
   return ROLLED_BACK.test(code);
 }
 
 function classOf({ code: sqlState = '', message, routine }: DatabaseError): Pick<Failure, 'code' | 'class'> {
-  // PostgreSQL's own errors name the routine that raised them.
+  // PostgreSQL's own errors name the routine that raised them, so an error with no routine is from a pooler.
   if (sqlState === '08P01' && !routine) {
     const [, code = 'unavailable', failureClass = 'transient'] =
       POOLER_ROWS.find(([pattern]) => pattern.test(message)) ?? [];

@@ -1,13 +1,13 @@
 export interface Statement {
-  /** With its parameters numbered from $1 again. */
+  /** The statement's SQL, with its parameters renumbered from $1. */
   text: string;
-  /** Which of the action's parameters those are. */
+  /** For each renumbered parameter, its number in the action's `params`. */
   parameters: number[];
   /** Its keywords and names in upper case, without comments and literals. */
   words: string;
 }
 
-// PostgreSQL's lexical rules, as far as they decide where a statement ends. One that is never closed runs to the end.
+// Enough of PostgreSQL's lexical rules to find where a statement ends. An unclosed quote runs to the end of the text.
 const TOKEN = new RegExp(
   [
     /--[^\n\r]*|\/\*/,
@@ -20,7 +20,7 @@ const TOKEN = new RegExp(
   'y',
 );
 
-/** Splits a script as psql does, so that each statement's fate is known and each can have parameters. */
+/** Splits a script as psql does, so that each statement has a known outcome and can take parameters. */
 export function splitStatements(sql: string): Statement[] {
   const statements: Statement[] = [];
   let current: Statement = { text: '', parameters: [], words: '' };

@@ -7,7 +7,7 @@ const COMMITS = /^(COMMIT|END|PREPARE TRANSACTION) /;
 const CHANGES_NOTHING = /^(BEGIN|START TRANSACTION|SET|RESET|SHOW) /;
 const ALL_OR_NOTHING = /^(COMMIT|END|SELECT|INSERT|UPDATE|DELETE|MERGE|WITH|TRUNCATE) /;
 
-/** It cannot run in a transaction, or may commit by itself. */
+/** Whether the statement cannot run in a transaction, or may commit by itself. */
 function commitsByItself({ text, words }: Statement): boolean {
   return (
     OUTSIDE_TRANSACTIONS.test(words) || (words.startsWith('DO ') && /\b(commit|rollback|call)\b/i.test(text))
@@ -19,17 +19,17 @@ export function commits({ words }: Statement, inTransaction: boolean): boolean {
   return inTransaction ? COMMITS.test(words) : !CHANGES_NOTHING.test(words);
 }
 
-/** Whether a refusal undoes all of the statement, even outside a transaction. Many others commit as they go. */
+/** Whether an error undoes the whole statement, even outside a transaction. Many other statements commit as they go. */
 export function failsWhole({ words }: Statement): boolean {
   return ALL_OR_NOTHING.test(words);
 }
 
-/** Whether its text shows that it acts where no rollback reaches. */
+/** Whether the statement's text shows an effect that a rollback cannot undo. */
 export function reachesOutside({ text, words }: Statement): boolean {
   return /dblink/i.test(text) || /^COPY (.* )?(TO|PROGRAM) /.test(words);
 }
 
-/** Makes a script one transaction, so that any failure before the end has no effect, unless it cannot be one. */
+/** Wraps a script in one transaction if it can run in one, so that any failure before the end has no effect. */
 export function inOneTransaction(statements: Statement[]): Statement[] {
   if (statements.some((statement) => commitsByItself(statement) || TRANSACTION_CONTROL.test(statement.words)))
     return statements;

@@ -3,7 +3,7 @@ import type { OidcSettings } from './settings.ts';
 
 /** Somebody whom the provider has vouched for. */
 export interface Person {
-  /** It holds an "@", which no token's name can, so the audit tells people and tokens apart. */
+  /** Always contains "@", which a token's name cannot, so that the audit can tell people from tokens. */
   name: string;
   groups: string[];
 }
@@ -13,7 +13,7 @@ type Claims = Record<string, unknown>;
 /** Keeps only the groups that have a role, since a person may be in hundreds. */
 export function personIn(claims: Claims, { issuer, groupsClaim, roles }: OidcSettings): Person {
   const { email, email_verified: isVerified, preferred_username: username, sub } = claims;
-  // At some providers anybody can type in a colleague's address or user name.
+  // Some providers let anybody enter a colleague's address or user name, so an unverified person is named by `sub`.
   const isDoubted = isVerified === false || isVerified === 'false';
   const given = (isDoubted ? [sub] : [email, username, sub]).find((each) => typeof each === 'string' && each);
   const name = String(given).replace(/\p{C}/gu, '').slice(0, 200);
@@ -30,7 +30,7 @@ export function groupsIn(claims: Claims, claim: string): string[] {
   return [found].flat().filter((group) => typeof group === 'string');
 }
 
-/** A person may do whatever any of their groups may. With no mapped group they are nobody. */
+/** A person may do whatever any of their groups may. Returns undefined if none of their groups has a role. */
 export function callerFor({ name, groups }: Person, roles: OidcSettings['roles']): Caller | undefined {
   const held = groups.flatMap((group) => (Object.hasOwn(roles, group) ? roles[group]! : []));
   const role = ROLES.findLast((each) => held.some((access) => access.role === each));

@@ -83,13 +83,13 @@ export class Provider {
     const authentication = clientSecret ? client.ClientSecretBasic(clientSecret) : client.None();
     return client.discovery(new URL(issuer), clientId, undefined, authentication, {
       timeout: TIMEOUT_SECONDS,
-      // The settings take plain HTTP only on loopback.
+      // The settings allow plain HTTP only for an issuer on loopback.
       execute: issuer.startsWith('http:') ? [client.allowInsecureRequests] : [],
     });
   }
 }
 
-/** The library's own message is general. The provider's words, or the cause, say what to fix. */
+/** openid-client's own message is vague, so this adds the provider's error and the cause, which say what to fix. */
 function causeOf(error: unknown): string {
   const { error: code, error_description: description, cause } = error as Record<string, unknown>;
   const details = [code, description, cause instanceof Error && messageOf(cause)];

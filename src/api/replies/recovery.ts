@@ -53,7 +53,7 @@ export const catchUp = z
     total: z.int(),
     succeeded: z.int(),
     failed: z.int(),
-    needless: z.int().describe('Somebody else resolved their occurrences first'),
+    needless: z.int().describe('Runs not needed, because somebody else resolved their occurrences first'),
     dropped: z.int().describe('Given up after a failure, an edit, a pause, a run by hand, a reset or a stop'),
     failures: z.array(z.string()).describe('The first 100 runs that failed'),
   })

@@ -106,7 +106,7 @@ export const occurrence = z
     rerunInDoubt: z
       .literal(true)
       .optional()
-      .describe('With unresolved=true: a manual run since may have taken effect'),
+      .describe('With unresolved=true: a later manual run may have taken effect'),
     note: z.strictObject({ text: z.string(), by: z.string(), at: instant }).optional(),
     waiting: waiting.optional(),
     reportBy: instant.optional(),

@@ -9,7 +9,7 @@ export const occurrenceRoutes: Route[] = [
     role: 'operator',
     summary: 'Run a schedule once, now',
     body: runRequest,
-    headers: { 'Idempotency-Key': 'Requests with one key are one run' },
+    headers: { 'Idempotency-Key': 'Requests with the same key start only one run' },
     replies: { 202: reply.occurrence },
     handle: ({ control, context, param, body, caller }) =>
       control.occurrences.run(param, body, caller, context.req.header('idempotency-key') || undefined),
@@ -35,7 +35,8 @@ export const occurrenceRoutes: Route[] = [
     method: 'get',
     path: '/v1/occurrences/{id}/reruns',
     role: 'viewer',
-    summary: 'List the manual runs that stood in for an occurrence, oldest first, with advice on another',
+    summary:
+      'List the manual runs that stood in for an occurrence, oldest first, with advice on running it again',
     replies: { 200: reply.reruns },
     handle: ({ control, param }) => control.occurrences.reruns(param),
   },

@@ -18,7 +18,7 @@ import * as reply from '../replies/replies.ts';
 import type { Call, Route } from '../route.ts';
 import { visibleChange, visibleTo, withoutOldCredentials } from '../visible.ts';
 
-const IF_MATCH = { 'If-Match': 'The ETag that was read: refuses with 412 if the revision is another by now' };
+const IF_MATCH = { 'If-Match': 'The ETag that was read: refuses with 412 if the revision has changed since' };
 
 export const scheduleRoutes: Route[] = [
   {
@@ -159,7 +159,7 @@ function present({ context, caller }: Call, schedule: ScheduleView): ScheduleVie
 
 function preconditionOf({ req }: Context): Precondition {
   const [match, noneMatch] = [req.header('if-match'), req.header('if-none-match')];
-  // Proxies that compress turn a tag into a weak one, W/"3".
+  // Proxies that compress turn an ETag into a weak one, such as W/"3".
   const lists = (tags: string, revision: number | undefined): boolean =>
     revision !== undefined &&
     tags.split(',').some((tag) => ['*', String(revision)].includes(tag.replace(/W\/|["\s]/g, '')));

@@ -24,7 +24,7 @@ export async function apply(
   if (prune && !isSourceStated && options.source === undefined) {
     throw new Refusal(
       'invalid',
-      `--prune needs a stated source, since another file may also be named ${source}. Add "source: ${source}" to the file, or give --source ${shellWord(source)}, if that source is this file's alone`,
+      `--prune needs a stated source, since another file may also be named ${source}. Add "source: ${source}" to the file, or give --source ${shellWord(source)}, if no other file uses that source`,
     );
   }
   const status = await client.status();
@@ -33,7 +33,7 @@ export async function apply(
     .apply({ schedules, limits, calendars, source: options.source ?? source, prune, dryRun } as never)
     .finally(() => progress(''));
   remarkOnObstacles(schedules, status);
-  // This is what lands in the logs of CI.
+  // Hide credentials, because this output often ends up in CI logs.
   for (const change of Object.values(result.differences).flat()) {
     for (const side of ['before', 'after'] as const)
       change[side] = hideCredentials(change[side], change.field.split('.').at(-1));

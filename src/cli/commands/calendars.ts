@@ -30,7 +30,7 @@ export async function listCalendars(options: RemoteOptions): Promise<void> {
   remark(`Built in: ${BUILT_IN_CALENDARS.join(', ')}.`);
 }
 
-/** Lists a year's closed days, but for weekends. A built-in calendar needs no server. */
+/** Lists a year's closed days, except weekends. A built-in calendar needs no server. */
 export async function showCalendar(name: string, options: RemoteOptions & { year?: number }): Promise<void> {
   const { year = new Date().getUTCFullYear() } = options;
   if (year < 1970 || year > 2199) throw new Refusal('invalid', '--year must be 1970 to 2199');
@@ -53,7 +53,7 @@ export async function showCalendar(name: string, options: RemoteOptions & { year
   if (options.json) return printJson(closed);
   printRows(closed.map(({ date, reason }) => [formatIn('UTC', Date.parse(date)).slice(0, -6), reason]));
   if (closed.length === 0 && dayOn(year, 1, 1) <= calendar.through)
-    remark(`In ${year} it has no closed day but its weekends.`);
+    remark(`In ${year} it has no closed day except its weekends.`);
   if (Number.isFinite(calendar.through))
     remark(`It covers only the days through ${dateOfDay(calendar.through)}.`);
 }
@@ -87,7 +87,7 @@ function unlessAbsent(error: unknown): undefined {
   throw error;
 }
 
-/** Days add to those that it has. A day that is now closed is no longer open, and the other way round. */
+/** Adds the new days to the old ones. Closing a day removes it from `open`, and the other way round. */
 function merged(old: CalendarDefinition, fresh: CalendarDefinition): CalendarDefinition {
   const dateOf = (day: string | { date: string }): string => (typeof day === 'string' ? day : day.date);
   const given = new Set([...(fresh.closed ?? []), ...(fresh.open ?? [])].map(dateOf));

@@ -9,7 +9,7 @@ import { type SpanOptions, spanFrom } from '../span.ts';
 import { confirm, programName } from '../terminal.ts';
 
 const MOST_SHOWN = 20;
-/** Without a terminal, progress is a line this often. */
+/** Without a terminal, a line of progress is printed this often, in milliseconds. */
 const LINE_EVERY = 10_000;
 
 interface CatchUpOptions extends RemoteOptions, SpanOptions {
@@ -23,7 +23,7 @@ interface CatchUpOptions extends RemoteOptions, SpanOptions {
 export async function catchUp(schedule: string | undefined, options: CatchUpOptions): Promise<void> {
   const { tag, paused, dryRun, yes, wait, json } = options;
   const client = await connect(options);
-  // What falls due while the person reads the plan is not in it, and so is not run.
+  // Fix `until` now, so that nothing which falls due while the person reads the plan is run unseen.
   const { now } = await client.status();
   const { since, until = now } = spanFrom(options);
   if (since && Date.parse(since) > Date.parse(now)) throw new Refusal('invalid', '--since is in the future');

@@ -47,7 +47,7 @@ export async function exportSchedules(
   else process.stdout.write(stringify(file, { lineWidth: 0, aliasDuplicateObjects: false }));
   if (sources.length > 1)
     remark(
-      `These come from ${sources.length} sources, and a file can change only its own; --source exports one.`,
+      `These come from ${sources.length} sources, but a file can change only one; export each with --source.`,
     );
   if (items.length > LIMITS.schedules)
     remark(

@@ -107,14 +107,14 @@ export async function cancel(target: string, options: RemoteOptions): Promise<vo
   const ended = await Promise.all(
     ids.map(async (id) => {
       const asked = await client.cancel(id);
-      // Its receiver hears only when it next reports.
+      // Do not wait for an occurrence with a callback: its receiver learns of the cancel only at its next report.
       return asked.reportBy ? asked : follow(client, asked, () => {});
     }),
   );
   if (options.json) return printJson(ended);
   for (const { id, outcome, failure, reportBy } of ended) {
     const unended = reportBy
-      ? 'its receiver is told at its next report. Cancel it again to close it without that.'
+      ? 'its receiver is told at its next report. Cancel it again to close it without a report.'
       : 'it finished first.';
     print(id, state(outcome), `- ${failure ? SAFETY[failure.effect] : unended}`);
   }

@@ -81,7 +81,7 @@ function printPlanned(schedule: ScheduleView): void {
   printSkipped(schedule);
 }
 
-/** A skipped occurrence never becomes unresolved, so this is the moment to notice it. */
+/** Warns of what a planned pause will skip. Those occurrences never become unresolved, so no later warning comes. */
 function printSkipped({ name, plannedPauses, timezone }: ScheduleView): void {
   for (const { firstSkipped } of plannedPauses)
     if (firstSkipped)

@@ -54,7 +54,7 @@ export async function show(target: string, options: RemoteOptions): Promise<void
     lastFailureOf(target, (query) => client.history(query)),
     client.history({ schedule: target, outcome: ['pending', 'running'], limit: 3 }),
   ]).catch(async (error: unknown) => {
-    // Of several refusals, the one about the name is the one that helps.
+    // Several requests may have failed. If the name is unknown, report that, since it is the most helpful error.
     await client.get(target);
     throw error;
   });

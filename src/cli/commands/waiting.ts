@@ -47,7 +47,7 @@ export async function listLimits(options: RemoteOptions): Promise<void> {
     );
 }
 
-/** A bound that is not given stays, so that tightening one never lifts the other. */
+/** A bound that is not given keeps its old value, so that tightening one bound never lifts the other. */
 export async function setLimit(
   name: string,
   options: RemoteOptions & Limit & { replace?: boolean; source?: string },

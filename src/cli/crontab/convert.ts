@@ -10,7 +10,7 @@ import { type Job, type Remark, splitInput } from './parse.ts';
 import { type Say, timingOfJob } from './timing.ts';
 
 export interface ImportSettings {
-  /** Absent for a system crontab, whose lines name their own. */
+  /** Absent for a system crontab, in which each line names its user. */
   user?: string;
   timezone: string;
   pool?: string;
@@ -19,12 +19,12 @@ export interface ImportSettings {
 
 export interface Imported {
   job: Job;
-  /** As it is written to a file, and with its defaults filled in. */
+  /** `schedule` is the form that is written to a file. `definition` has the defaults filled in. */
   schedule: Record<string, unknown>;
   definition: Schedule;
 }
 
-/** Most crons let jobs overlap. None keeps a list of failures, or times a job out: this is the longest timeout. */
+/** Defaults that mimic cron. Most crons let jobs overlap. None tracks failures or times out; 21d is our maximum. */
 export function defaultsFor({ timezone, pool, dialect }: ImportSettings): Record<string, unknown> {
   return {
     timezone,
@@ -35,7 +35,7 @@ export function defaultsFor({ timezone, pool, dialect }: ImportSettings): Record
   };
 }
 
-/** Makes each job a schedule that behaves as the job did, and remarks on whatever cannot. */
+/** Converts each job to a schedule that behaves the same way, with a remark wherever that is not possible. */
 export function convertJobs(
   jobs: Job[],
   settings: ImportSettings,
@@ -62,7 +62,7 @@ export function convertJobs(
       ...variables
     } = job.variables;
     const env = { SHELL: shell, ...(dialect.path && { PATH: dialect.path }), ...variables };
-    // supercronic sends no mail, and runs a job where and as whom it runs itself.
+    // supercronic sends no mail, and runs jobs in its own folder and as its own user.
     const inPlace = settings.dialect === 'supercronic';
     const schedule = {
       name: names[index],
@@ -134,7 +134,7 @@ function remarksOn({ job, flags, command, stdin }: Parts, named: DialectName | u
   return [
     ...flags.split('').map((flag) => FLAG_EFFECTS[flag]),
     isCut &&
-      `as under cron, the command ends at its first "%", and the rest is its input; for a plain one, write \\% in the crontab.${whole}`,
+      `as under cron, the command ends at its first "%", and the rest is its input; for a literal "%", write \\% in the crontab.${whole}`,
     /^(\[|test )[^;|]*&&[^;|]*$/.test(command) &&
       'whenever its test is false this counts as a failure; to avoid that, write: if TEST; then JOB; fi',
     !named &&

@@ -2,7 +2,7 @@
 export interface Dialect {
   /** For messages. */
   title: string;
-  /** What a job gets unless the crontab sets `PATH`. Absent if it gets the daemon's own. */
+  /** The PATH that a job gets unless the crontab sets one. Absent if jobs inherit the daemon's PATH. */
   path?: string;
   /** An unescaped % ends the command, and begins its input. */
   cutsAtPercent: boolean;
@@ -14,9 +14,9 @@ export interface Dialect {
   flags?: string;
   /** The day of the month and of the week are joined by OR, even if one starts with `*`. */
   eitherDay?: boolean;
-  /** It does not start a job while the last run of it goes on. */
+  /** This cron does not start a job while its previous run is still going. */
   skipsOverlap?: boolean;
-  /** The only variables that it reads. */
+  /** If set, this cron ignores all other variables. */
   variables?: string[];
 }
 
@@ -69,12 +69,12 @@ export const DIALECTS = {
 export type DialectName = keyof typeof DIALECTS;
 export const DIALECT_NAMES = Object.keys(DIALECTS);
 
-/** With none named, a crontab is read as Debian's, with whatever only other crons would have in it. */
+/** If no dialect is named, a crontab is read as Debian's, plus the syntax that only other crons have. */
 export function dialectOf(name: DialectName | undefined): Dialect {
   return name ? DIALECTS[name] : { ...DIALECTS.debian, hasCronTz: true, hasRandomDelay: true, flags: 'nqs' };
 }
 
-/** The titles of the dialects of which something is true. */
+/** Lists the titles of the dialects that pass `test`, as in "cronie and NetBSD". */
 export function those(test: (dialect: Dialect) => unknown): string {
   const titles = Object.values<Dialect>(DIALECTS)
     .filter(test)

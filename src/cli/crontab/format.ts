@@ -17,7 +17,7 @@ const BUILTINS = new Set([
   'set',
 ]);
 
-/** Finds lines that show the crontab to be in the other format, which are `dropped`, and those that leave doubt. */
+/** Checks that lines have a user column only in a system crontab. Clear mismatches are `dropped`; doubts are not. */
 export function wrongFormat(jobs: Job[], system: boolean): Remark[] {
   const users = new Set([
     'root',
@@ -37,7 +37,7 @@ export function wrongFormat(jobs: Job[], system: boolean): Remark[] {
       .trim()
       .split(/\s+/)
       .filter((word) => !(system && /^-[nqs]+$/.test(word)));
-    // Some words are both, as "mail" and "sync" are.
+    // Some words, such as "mail" and "sync", name both a user and a program.
     if (
       system &&
       (!USER_NAME.test(first) || !second || second.startsWith('-') || (!users.has(first) && isProgram(first)))

@@ -23,13 +23,13 @@ function subjectOf(command: string): string {
 
 export interface Nameable {
   command: string;
-  /** What else makes it this job, whenever it runs. */
+  /** The job's pool and user. With the command, they identify the job whatever its timing. */
   owner: string;
-  /** What tells it from another line with the same command. */
+  /** Tells the job apart from other lines with the same command and owner. */
   timing: string;
 }
 
-/** Readable, and the same whatever the order of the lines, and whatever other commands are added. */
+/** Gives each job a readable name, which does not change when lines are reordered or other commands are added. */
 export function nameJobs(jobs: Nameable[]): string[] {
   const identities = jobs.map(({ command, owner }) => `${owner} ${command}`);
   const counts = new Map<string, number>();

@@ -13,7 +13,7 @@ export interface Job {
   cron: string;
   /** Everything after the timing: the user, in a system crontab, and the command. */
   rest: string;
-  /** As they stood at this line. */
+  /** The crontab's variables as they stood at this line. */
   variables: Record<string, string>;
   /** The comment just above it. */
   description: string[];
@@ -73,7 +73,7 @@ export function parseCrontab(text: string, named?: DialectName): { jobs: Job[]; 
   return { jobs: named === 'supercronic' ? jobs.map((job) => ({ ...job, variables })) : jobs, remarks };
 }
 
-/** A line that ends in a backslash is taken together with the next, so that neither is imported by half. */
+/** Joins a line that ends in a backslash to the next line, so that half a command is never imported. */
 function* linesOf(text: string): Generator<{ line: number; content: string; isContinued: boolean }> {
   const all = text.split(LINE_END);
   for (let index = 0; index < all.length; index++) {
@@ -81,7 +81,7 @@ function* linesOf(text: string): Generator<{ line: number; content: string; isCo
     let content = all[index]!.trimStart();
     const continues = (): boolean => !content.startsWith('#') && /(?<!\\)(\\\\)*\\$/.test(all[index]!);
     const isContinued = continues();
-    // Under most crons, a next line that is a job by itself is run as one.
+    // Do not join a next line that is a whole job, because most crons would run it as one.
     while (continues() && index + 1 < all.length && !DISABLED_JOB.test(all[index + 1]!.trimStart()))
       content = content.slice(0, -1) + all[++index]!;
     yield { line, content, isContinued };
@@ -98,7 +98,7 @@ function whyUnreadable(
   return 'this line ends in "\\", and only BusyBox joins it to the next; write it as one line, or give --dialect busybox';
 }
 
-/** Text is the reason why the line is no job. */
+/** Returns the job, or a string that says why the line is not a job. */
 function jobIn(
   content: string,
   named: DialectName | undefined,
@@ -128,14 +128,14 @@ function variableIn(
   const trait = name === 'CRON_TZ' ? 'hasCronTz' : name === 'RANDOM_DELAY' && 'hasRandomDelay';
   if (trait && !named)
     say(
-      `${name} is kept to, as under ${those((each) => each[trait])}; the others ignore it, so give --dialect`,
+      `${name} is applied, as under ${those((each) => each[trait])}; the others ignore it, so give --dialect`,
     );
   const isIgnored = trait ? !dialect[trait] : dialect.variables?.includes(name) === false;
   if (isIgnored) say(`${name} is left out, since ${dialect.title} ignores it`);
   return isIgnored ? {} : { [name]: found[4]!.replace(/^(["'])(.*)\1$/, '$2') };
 }
 
-/** The first unescaped % ends the command. The rest is its input, in which each further one is a new line. */
+/** The first unescaped % ends the command. The rest is the command's input, in which each further % is a line end. */
 export function splitInput(text: string, joinsBackslashes?: boolean): { command: string; stdin?: string } {
   const [, command, input] = /^((?:\\.?|[^\\%])*)(?:%(.*))?$/s.exec(text)!;
   const stdin = input?.replace(/\\.|%/gs, (sign) => (sign === '%' ? '\n' : sign === '\\%' ? '%' : sign));

@@ -21,7 +21,7 @@ export interface Crontab {
   remarks: Remark[];
 }
 
-/** Turns a crontab's text into schedules. It refuses a file in the wrong format whole. */
+/** Turns a crontab's text into schedules. If the file is in the wrong format, all of it is refused. */
 export function readCrontab(path: string, text: string, options: CrontabOptions): Crontab {
   if (options.system && options.user)
     throw new Refusal('invalid', 'with --system each line names its own user, so leave out --user');
@@ -61,7 +61,7 @@ export function refuseLines(path: string, remarks: Remark[]): Refusal {
   );
 }
 
-/** A container may run under a number that has no name. */
+/** Falls back to the user id, because a container may run under an id that has no name. */
 function currentUser(): string {
   try {
     return userInfo().username;

@@ -8,7 +8,7 @@ export type Say = (text: string) => void;
 
 const NICKNAMES: Record<string, string> = { '@every_minute': '* * * * *', '@every_second': '* * * * * *' };
 
-/** When a job runs, as fields of a schedule. Text is the reason why cronce cannot say that. */
+/** Returns a job's timing as fields of a schedule, or a string that says why cronce cannot express it. */
 export function timingOfJob(
   { cron, variables }: Job,
   named: DialectName | undefined,

@@ -4,7 +4,7 @@ import type { Client } from '../../api/client.ts';
 import { isFinished, type Occurrence } from '../../model/occurrence.ts';
 import { printableLines } from '../terminal.ts';
 
-/** Writes each part of an occurrence's output once, however often it is shown the occurrence. */
+/** Writes each part of an occurrence's output only once, however often `show` is called with it. */
 export class OutputWriter {
   /** For the whole output, or for each step's: how many of the original bytes have been accounted for. */
   readonly #positions = new Map<string, number>();
@@ -19,7 +19,7 @@ export class OutputWriter {
     }
   }
 
-  /** On a terminal, so that what follows starts on its own line. */
+  /** On a terminal, ends the last line, so that what follows starts on its own line. */
   end(): void {
     if (!this.#atLineStart && process.stdout.isTTY) this.#write('\n');
   }

@@ -29,7 +29,7 @@ function rerunCommand(schedule: string, { for: original, fromStep, risk, seen }:
   return `${programName()} run ${schedule} --for ${original}${fromStep ? ` --from-step ${fromStep}` : ''}${risk ? ` --force --seen ${seen}` : ''}`;
 }
 
-/** Answers the questions that are asked at three in the morning. */
+/** Prints what happened, whether it will happen again, whether a run by hand is safe, and the commands to use next. */
 export function printOccurrence(
   occurrence: Occurrence,
   timezone: string,

@@ -49,7 +49,7 @@ export function print(...cells: Cell[]): void {
   process.stdout.write(`${cells.map((cell) => render(cell)).join(' ')}\n`);
 }
 
-/** For what a script should not have to parse. */
+/** Writes to standard error, so that scripts which parse standard output do not see the text. */
 export function remark(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
@@ -94,7 +94,7 @@ export function printFacts(facts: Record<string, Cell | undefined | false>): voi
   );
 }
 
-/** Shows, on a terminal only, how long work is getting on. It ends with an empty text. */
+/** Shows a line of progress, on a terminal only. Empty text clears the line. */
 export function progress(text: string): void {
   if (process.stderr.isTTY) process.stderr.write(`\r\u001b[K${text}`);
 }

@@ -43,7 +43,7 @@ export function printPreview(preview: Preview, timezone: string, after: number):
       styled('dim', relative(instant, Date.now())),
       styled('yellow', why.join('; ')),
     ];
-    // Between instants that are months apart, only a change close before one can bear on it.
+    // Instants may be months apart, so show only a clock change in the 40 days before this instant.
     const change = zone.changeBetween(Math.max(instants[index - 1] ?? after, instant - 40 * DAY), instant);
     if (change === undefined) return [row];
     const shift = zone.offsetAt(change) - zone.offsetAt(change - 1);
@@ -61,7 +61,7 @@ export function printPreview(preview: Preview, timezone: string, after: number):
   printRows(instants.length > 0 ? rows : [['no further occurrence']], '  ');
 }
 
-/** For a new schedule, only what is out of the ordinary. */
+/** Prints what a new timing does. For a new schedule, it prints only the warnings. */
 export function printTimingChange(timing: TimingChange | undefined, timezone: string, isNew: boolean): void {
   const [next, ...warnings] = timing ? timingInWords(timing, inZone(timezone)) : [];
   if (next && !isNew) print(`    ${next}`);
@@ -112,7 +112,7 @@ export function printSchedule(schedule: ScheduleView, usualDuration: number | un
   });
 }
 
-/** A webhook's URL is a credential, so only its kind is named. */
+/** Names only the kind of each channel, because a webhook's URL is a credential. */
 function channelsOf({ webhook, slack, teams, discord, pagerduty, mail, defaults }: AlertRules): string {
   const hooks = Object.entries({
     webhook,
@@ -129,7 +129,7 @@ export function remarkOnObstacles(schedules: Schedule[], known: Surroundings): v
   for (const warning of warningsFor(schedules, known)) remark(`warning: ${warning}`);
 }
 
-/** After a change by hand to something that a file may own. */
+/** After a change by hand, warns that applying the owning source again would undo the change. */
 export function remarkOnSource({ source }: { source: string }): void {
   if (source !== DEFAULT_SOURCE)
     remark(`It belongs to the source ${source}. Applying that source again would undo this.`);

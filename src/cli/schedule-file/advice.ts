@@ -1,6 +1,6 @@
-// The likely mistake in a line that was refused, where the parser or the schema would name only its symptom.
+// Guesses the real mistake in a refused line, where the parser or the schema would report only a symptom.
 
-/** A value that starts with a sign that YAML takes for its own. */
+/** Matches an unquoted value that starts with a character that is special in YAML. */
 const NEEDS_QUOTES = /^[\s-]*(\w[\w-]*): +([*@`%].*)$/;
 
 export function missingQuotesIn(line: string): string | undefined {
@@ -11,7 +11,7 @@ export function missingQuotesIn(line: string): string | undefined {
   return `${field}: YAML cannot read a value that starts with "${value[0]}"; add quotes, as in ${field}: "${value}"`;
 }
 
-/** What came along when the text was copied from somewhere else. */
+/** Explains stray text that was pasted in with the schedules, such as a Markdown fence. */
 export function strayTextIn(line: string): string | undefined {
   if (line.startsWith('```'))
     return 'this is the fence of a Markdown block; keep only the lines between the fences';

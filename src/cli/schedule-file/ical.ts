@@ -10,9 +10,9 @@ const LAST_YEAR = 2199;
 
 type Closed = { date: string; name: string }[];
 
-/** Adds an iCalendar file's days to a calendar. Unless that has a `through`, it gets the end of the file's last year. */
+/** Adds an iCalendar file's days to a calendar. A calendar with no `through` ends with the file's last year. */
 export async function withFile(calendar: CalendarDefinition, path: string): Promise<CalendarDefinition> {
-  // Only names can be harmed by a stray byte, and old exports fold lines in the middle of a character.
+  // Read leniently: old exports fold lines in the middle of a character, and a bad byte can harm only a name.
   const text = await readText(path, { lenient: true });
   try {
     const { closed, through } = closedIn(text, calendar.through);
@@ -28,7 +28,7 @@ export async function withFile(calendar: CalendarDefinition, path: string): Prom
 export function closedIn(text: string, given?: string): { closed: Closed; through?: string } {
   const events = eventsIn(text);
   if (events.length === 0) throw refuse('it has no event');
-  // A rule that repeats for ever says nothing of how far the other holidays have been listed.
+  // Endless rules are left out here, since they do not show how far ahead the file's other holidays are listed.
   const listed = events
     .filter((event) => !repeatsForEver(event))
     .flatMap((event) => [...spansOf(event, LAST_YEAR)]);
@@ -52,7 +52,7 @@ export function closedIn(text: string, given?: string): { closed: Closed; throug
 
 function eventsIn(text: string): ICAL.Event[] {
   if (!/^\s*BEGIN:VCALENDAR/i.test(text)) throw new Error('it does not begin with BEGIN:VCALENDAR');
-  // With a space after BEGIN:VEVENT, an event would be passed over. Before a fold, a space is a part of the text.
+  // Trim line ends: ical.js skips an event with a space after BEGIN:VEVENT. A space before a fold is text, and stays.
   const lines = text.trim().split(/\r\n?|\n/);
   const tidy = lines.map((line, index) => (/^[ \t]/.test(lines[index + 1] ?? '') ? line : line.trimEnd()));
   const parsed = ICAL.parse(tidy.join('\n')) as unknown[][];

@@ -30,7 +30,7 @@ export interface ScheduleFile {
   /** False if the source is only the file's name, which other files may share. */
   isSourceStated: boolean;
   limits?: Record<string, Limit>;
-  /** Once the file has been read, none of them has a `file` any more. */
+  /** `readScheduleFile` replaces each calendar's `file` with the days in that file. */
   calendars?: Record<string, CalendarDefinition & { file?: string }>;
   schedules: Schedule[];
 }
@@ -50,7 +50,7 @@ export function parseScheduleFile(path: string, text: string): ScheduleFile {
   const file = new YamlFile(path, text);
   if (!isFields(file.value))
     throw new Refusal('invalid', `${path}:1: the file must have a list named "schedules" at its top level`);
-  // Fields named x-… are a home for anchors.
+  // Fields named x-… are ignored, so that they can hold YAML anchors.
   const top = Object.fromEntries(Object.entries(file.value).filter(([key]) => !key.startsWith('x-')));
   const outline = checkAsTyped(file, outlineSchema, top);
   const merged = outline.schedules.map((schedule) =>
@@ -66,9 +66,9 @@ export function parseScheduleFile(path: string, text: string): ScheduleFile {
   };
 }
 
-/** Sets of fields are merged, or a schedule that tunes its `alerts` would drop the file's channels in silence. */
+/** Nested fields are merged, or a schedule that sets part of `alerts` would silently lose the file's channels. */
 function withDefaults(schedule: Fields, defaults: Fields): Fields {
-  // The usual roll is not for a schedule that picks its business days.
+  // The default `roll` does not apply to a schedule that has `businessDay`.
   const merged: Fields = { ...defaults, ...('businessDay' in schedule && { roll: undefined }), ...schedule };
   for (const [key, usual] of Object.entries(defaults)) {
     const own = schedule[key];
@@ -77,7 +77,7 @@ function withDefaults(schedule: Fields, defaults: Fields): Fields {
   return merged;
 }
 
-/** YAML guesses types, and the schema knows them: where they disagree, the value is read again as it was typed. */
+/** YAML guesses each value's type. If the schema expects another type, the value is reread from its source text. */
 function checkAsTyped<Schema extends z.ZodType>(
   file: YamlFile,
   schema: Schema,

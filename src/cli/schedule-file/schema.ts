@@ -19,7 +19,7 @@ export const outlineSchema = z.strictObject({
   defaults: defaultsSchema.optional().describe('Fields for every schedule that does not set them'),
   limits: limitsSchema
     .optional()
-    .describe('By name; a schedule takes a place in those that its limit field names'),
+    .describe('Limits, by name; a schedule uses those that its limit field names'),
   calendars: z
     .record(
       ownCalendarName,
@@ -32,6 +32,6 @@ export const outlineSchema = z.strictObject({
       }),
     )
     .optional()
-    .describe('By name; a schedule fires on the open days of those that its calendar field names'),
+    .describe('Calendars, by name; a schedule fires on the open days of those that its calendar field names'),
   schedules: z.array(z.unknown()),
 });

@@ -50,7 +50,7 @@ export class YamlFile {
     this.value = this.#build();
   }
 
-  /** A mistake, at the line of the deepest part of the path that the file has. */
+  /** Prefixes `cause` with the file and line of `path`, or of the nearest parent of `path` that the file has. */
   describe(path: Path, cause: string): string {
     return this.#describeAt(this.#find(path).offset, cause);
   }
@@ -126,7 +126,7 @@ export class YamlFile {
   }
 }
 
-/** Tells each alias its target, which the library would search the whole document for. Returns those with none. */
+/** Links each alias to its anchor, to save the library a search of the document. Returns the aliases with none. */
 function linkAliases(document: Document): Alias[] {
   const [anchors, unresolved] = [new Map<string, Exclude<Node, Alias>>(), [] as Alias[]];
   visit(document, {
@@ -137,7 +137,7 @@ function linkAliases(document: Document): Alias[] {
       const target = anchors.get(alias.source);
       if (!target) return void unresolved.push(alias);
       const resolve = alias.resolve.bind(alias);
-      // While it builds the value, the library still has to count each use.
+      // While building the value, call the library's own `resolve`, so that it still counts uses for `maxAliasCount`.
       alias.resolve = (whole, context): ReturnType<Alias['resolve']> =>
         context ? resolve(whole, Object.assign(context, { aliasResolveCache: [target] })) : target;
     },

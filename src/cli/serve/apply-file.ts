@@ -9,7 +9,7 @@ import type { Store } from '../../store/store.ts';
 import { keepNames } from './keep-names.ts';
 import type { ServedFile } from './read-file.ts';
 
-/** Makes the store match the file that `serve` was given: what has been taken out of it is deleted. */
+/** Makes the store match the file that `serve` was given. Schedules that were removed from the file are deleted. */
 export async function applyFile(
   { context: { store, log }, options }: Engine,
   file: ServedFile,
@@ -19,9 +19,9 @@ export async function applyFile(
     ? keepNames(file.schedules, await storedIn(store, source))
     : file.schedules;
   for (const warning of file.warnings) log.warn(warning);
-  // On a shared Redis, another file may have the same name.
+  // On a shared Redis, another file may have the same name, so pruning there needs a stated source.
   const mayPrune = isSourceStated || options.redis === undefined;
-  // Two hosts with pools of their own may well share a source.
+  // Prune only in our own pools, because two hosts with different pools may share a source.
   const ownPools = new Set([...options.pools, ...schedules.map(({ pool }) => pool)]);
   const { created, updated, unchanged, deleted, timings } = await applySchedules(store, {
     source,

@@ -31,7 +31,7 @@ export function addServeCommand(program: Command): void {
   );
   const options = [
     flag('--host <address>', 'the address to listen on').default('127.0.0.1'),
-    // Kubernetes sets CRONCE_PORT itself, for a service of that name.
+    // Not CRONCE_PORT, because Kubernetes sets that variable itself for a service named cronce.
     flag('--port <number>', 'the port to listen on', 'CRONCE_HTTP_PORT').argParser(wholeNumber).default(7410),
     flag('--redis <url>', 'an outside Redis, in place of the private one', 'CRONCE_REDIS_URL'),
     flag('--prefix <name>', 'the prefix of its keys in Redis (default: cronce)'),
@@ -58,7 +58,7 @@ export function addServeCommand(program: Command): void {
     flag('--replicas <number>', 'how many replicas Redis has (default: the most seen)').argParser(
       wholeNumber,
     ),
-    flag('--alert-webhook <url>', 'is sent every notice, as signed JSON'),
+    flag('--alert-webhook <url>', 'a URL that is sent every notice, as signed JSON'),
     flag('--alert-slack <url>', "an incoming webhook that takes Slack's format"),
     flag('--alert-teams <url>', 'the webhook of a workflow in Microsoft Teams'),
     flag('--alert-discord <url>', 'a webhook of Discord'),
@@ -72,8 +72,8 @@ export function addServeCommand(program: Command): void {
     flag('--alert-secret <secret>', 'signs notices to webhooks (default: a generated one)'),
     flag('--smtp-url <url>', 'smtp://user:password@host:587, or smtps://'),
     flag('--public-url <url>', 'where people and receivers reach cronce, for links and callbacks'),
-    flag('--heartbeat-url <url>', 'is requested regularly while occurrences can be claimed'),
-    flag('--heartbeat-interval <duration>', 'how often (default: 1m)'),
+    flag('--heartbeat-url <url>', 'a URL to request regularly while occurrences can be claimed'),
+    flag('--heartbeat-interval <duration>', 'how often to request --heartbeat-url (default: 1m)'),
     flag('--oidc-issuer <url>', 'an OpenID Connect provider, through which people sign in'),
     flag('--oidc-client-id <id>', "cronce's id at that provider"),
     flag('--oidc-client-secret <secret>', 'its secret, unless it is a public client'),
@@ -89,14 +89,14 @@ export function addServeCommand(program: Command): void {
     flag('--dialect <name>', 'the file is a crontab, written for this cron').choices(DIALECT_NAMES),
     flag('--system', 'the file is a crontab with a user column'),
     flag('--log-output', "copy commands' output to the log, line by line"),
-    flag('--log-level <level>', 'the least level to log')
+    flag('--log-level <level>', 'the lowest level to log')
       .choices(['debug', 'info', 'warn', 'error'])
       .default('info'),
   ];
   for (const option of options) command.addOption(option);
 
   command.action(async (file: string | undefined, given: ServeOptions) => {
-    // Commander takes any value of a switch's variable for true, "false" included.
+    // Commander treats any value of a switch's variable as true, even "false", so those variables are read again here.
     const switches = options
       .filter(
         (option) => option.isBoolean() && command.getOptionValueSource(option.attributeName()) === 'env',

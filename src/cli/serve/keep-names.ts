@@ -6,8 +6,9 @@ const jobOf = ({ action, pool }: Schedule): string =>
 const lineOf = (schedule: Schedule): string => `${jobOf(schedule)} ${schedule.cron} ${schedule.timezone}`;
 
 /**
- * Gives a crontab's jobs the names that they are stored under. Where lines share a command, their names come from their
- * times. Without this, an edit would rename such a job, which would then escape its pause or repeat its period.
+ * Gives a crontab's jobs the names under which they are already stored. Lines that share a command are named by
+ * their times, so editing a time would otherwise rename the job. It would then lose its pause, or run twice in a
+ * period.
  */
 export function keepNames(jobs: Schedule[], stored: Schedule[]): Schedule[] {
   const [names, taken] = [new Map<Schedule, string>(), new Set<string>()];

@@ -7,7 +7,7 @@ import { problem } from '../../api/problem.ts';
 import { isLoopback } from '../../model/loopback.ts';
 import { codeOf, messageOf, Refusal } from '../../model/refusal.ts';
 
-/** A port that is taken before anything else happens, and answered once there is an API. */
+/** Binds the port before cronce opens its store, and passes requests to the API once the API exists. */
 export class Listener {
   /** How to reach it from this host. */
   readonly url: string;
@@ -51,7 +51,7 @@ export class Listener {
     this.#app = app;
   }
 
-  /** A start may wait for an older release to stop, and a supervisor must not take that for a hang. */
+  /** /healthz succeeds early, or a supervisor would take a wait for an older release to stop for a hang. */
   #answerEarly({ url }: Request): Response {
     return new URL(url).pathname === '/healthz'
       ? Response.json({ status: 'ok' })

@@ -30,7 +30,7 @@ async function readIfCrontab(path: string, options: FileOptions): Promise<Served
   // Standard input can be read only once.
   if (!isStated && (path === '-' || /\.(ya?ml|json)$/i.test(path))) return undefined;
   const text = await readText(path, { lenient: true });
-  // A file that is caught while it is being written must not delete every schedule.
+  // Refuse an empty file. It may be half written, and applying it would delete every schedule.
   if (!/^[ \t]*[^#\s]/m.test(text)) throw new Refusal('invalid', `${path}: it has no job and no schedule`);
   if (!isStated && SCHEDULE_FILE_LINE.test(text)) return undefined;
   if (isShared && source === undefined)

@@ -36,7 +36,7 @@ export async function serve(path: string | undefined, options: ServeOptions): Pr
   const read = async (): Promise<ServedFile> =>
     (await import('./read-file.ts')).readServedFile(path!, fileOptions);
   const file = path === undefined ? undefined : await read();
-  // For the clients that take no such option. The library leaves its host's defaults alone.
+  // For clients with no option for this timeout. Only `serve` sets it: the library must not change global defaults.
   setDefaultAutoSelectFamilyAttemptTimeout(ADDRESS_PATIENCE);
   const log = await openLog(logLevel);
   const listener = await Listener.open(host, port);
@@ -59,10 +59,10 @@ export async function serve(path: string | undefined, options: ServeOptions): Pr
     const stopping = handleSignals(engine, file && path !== '-' ? reload : undefined);
     await runtime.start();
     listener.answerWith(app);
-    // With an outside Redis and a given token, the folder may well be read-only, and is not needed.
+    // Errors are ignored. With an outside Redis and a given token, the folder is not needed and may be read-only.
     await writeEntry(dataDir, 'url', url).catch(() => {});
 
-    // Whoever reads a log could use the link.
+    // Print a sign-in link only on a terminal, because anybody who reads a log could use it.
     const signIn = process.stdout.isTTY && (await services.passes.link(token).catch(() => ''));
     log.info({ url, instance: engine.context.id }, `cronce is serving at ${url}`);
 
@@ -89,7 +89,7 @@ async function localToken(dataDir: string): Promise<string> {
   return token;
 }
 
-/** A crontab's jobs go into the first pool. The usual one is left unnamed, so that they get the names that `import` gives. */
+/** A crontab's jobs go into the first pool. The default pool is left out, so that job names match `import`'s. */
 function poolOf([first]: string[]): string | undefined {
   return first === FIELD_DEFAULTS.pool ? undefined : first;
 }

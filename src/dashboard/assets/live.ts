@@ -1,4 +1,4 @@
-// The only script of our own on the pages. They work without it; it keeps them fresh.
+// The dashboard's only script of its own. The pages work without it, and it keeps them up to date.
 
 declare const Idiomorph: { morph(old: Element, fresh: Element, options: object): void };
 
@@ -47,7 +47,7 @@ async function keepFresh(): Promise<void> {
   }
 }
 
-/** The server writes times in the zone that this cookie names. */
+/** Puts the browser's time zone in a cookie, so that the server can show times in that zone. */
 function tellZone(): void {
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const cookie = `cronce-zone=${encodeURIComponent(zone)}`;
@@ -57,7 +57,7 @@ function tellZone(): void {
   if (shown && shown !== zone && document.cookie.includes(cookie)) location.reload();
 }
 
-/** The server's answer to the form as it stands, if it has one. */
+/** Posts the form's current values to `path`. Returns the reply's text, or undefined unless the status is 200. */
 async function ask(
   path: string,
   form: HTMLFormElement,
@@ -119,7 +119,7 @@ for (const form of document.querySelectorAll<HTMLFormElement>('form.filters:not(
   });
 }
 
-// The plan of a catch-up is for the filters that were last previewed, and not for what is being typed.
+// The plan shown is for the filters that were last previewed, so editing a filter disables the start button.
 document.querySelector('#scope')?.addEventListener('input', () => {
   const start = document.querySelector<HTMLButtonElement>('#start');
   if (start) Object.assign(start, { disabled: true, textContent: 'Preview the new filters first' });

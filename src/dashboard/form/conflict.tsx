@@ -26,7 +26,7 @@ export function Conflict({ request, change, differences }: ConflictProps): Marku
         {change && <Ago at={change.at} request={request} />}, after you opened it. Your version is still in
         the form below.{' '}
         {differences
-          ? 'Copy in whatever you want to keep of theirs. Saving then replaces theirs.'
+          ? 'Copy any of their changes that you want to keep into the form. Saving then replaces their version.'
           : 'Saving creates the schedule again.'}
       </p>
       {differences && (

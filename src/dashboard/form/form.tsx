@@ -15,7 +15,7 @@ interface FormProps {
   values: Values;
   /** The schedule that is being edited. */
   stored?: ScheduleView;
-  /** Its errors are by input. */
+  /** Its errors name the form's inputs, not the schedule's fields. */
   refusal?: Refusal;
   conflict?: Child;
 }

@@ -4,7 +4,7 @@ import * as text from './text.ts';
 
 /** One input of the schedule form. To give a field an input, add it here, and place it in `form.tsx`. */
 export interface Input {
-  /** Its field's place in a schedule. The default is the input's own name. */
+  /** The path of the input's field in a schedule. The default is the input's name. */
   path?: string;
   label: string;
   notation?: text.Notation;
@@ -13,7 +13,7 @@ export interface Input {
   choices?: readonly string[];
   /** The label of the choice that leaves the field out. */
   unset?: string;
-  /** It counts only while other inputs have these values, and is hidden otherwise. */
+  /** The input is used only while the named inputs have these values. Otherwise it is hidden. */
   when?: Record<string, string>;
 }
 
@@ -142,7 +142,7 @@ export const OTHER_INPUTS = {
   source: { label: 'Source', hint: 'The team or the file that owns it' },
   tags: { label: 'Tags', notation: text.words, placeholder: 'billing eu' },
   description: { label: 'Description' },
-  timeout: { label: 'Timeout', hint: 'The default is 5m, or 24h for a command or SQL' },
+  timeout: { label: 'Timeout', hint: 'The default is 5m, or 24h for a command, SQL, a handler or steps' },
   startWithin: { label: 'May start late by', hint: 'The default is 5m, or 1h if it may wait' },
   overlap: { label: 'While the last one runs', choices: OVERLAPS.slice(1), unset: 'skip' },
   recovery: {

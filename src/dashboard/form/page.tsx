@@ -29,7 +29,7 @@ export async function scheduleForm(request: PageRequest): Promise<Markup | Respo
   }
   const schedule = await control.schedules.get(param);
   requireEditable(request, schedule);
-  // After Back, a browser puts what was typed into a fresh page. Only the URL still says which revision was edited.
+  // The revision goes in the URL. After Back, a browser refills a fresh page, and only the URL keeps the old revision.
   if (!query.revision) return request.goTo(`${schedulePath(param)}/edit?revision=${schedule.revision}`);
   return (
     <Form request={request} values={{ ...valuesOf(schedule), revision: query.revision }} stored={schedule} />
@@ -42,7 +42,7 @@ export async function saveSchedule(request: PageRequest): Promise<Markup | Respo
   const stored = param ? await find(request, param) : undefined;
   if (stored) requireEditable(request, stored);
   try {
-    // A new schedule overwrites none, and an edit overwrites only the revision that was shown.
+    // Creating never overwrites a schedule. An edit overwrites only the revision that the form showed.
     const expected = param && form.revision ? Number(form.revision) : undefined;
     const { schedule } = await control.schedules.put(
       scheduleFrom(values, stored),
@@ -66,7 +66,7 @@ async function showConflict(request: PageRequest, values: Values): Promise<Marku
   if (stored) requireEditable(request, stored);
   const own = check(scheduleSchema, definitionIn(scheduleFrom(values, stored)));
   const changes = stored && differences(definitionIn(stored), own);
-  // The first click of a double click has saved it.
+  // Nothing differs after a double click, because the first click has already saved the schedule.
   if (changes?.length === 0) return request.goTo(schedulePath(name));
 
   request.context.status(409);

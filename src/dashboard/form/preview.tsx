@@ -54,7 +54,7 @@ export async function previewTiming(request: PageRequest, values: Values = reque
   }
 }
 
-/** Whether an edit would skip a period or miss one. Whatever else is wrong with the form shows when it is saved. */
+/** Warns if an edit would skip or miss a period. Other mistakes in the form are reported when it is saved. */
 async function warningsOf({ control, caller }: PageRequest, values: Values): Promise<string[]> {
   if (!values.revision) return [];
   try {
@@ -68,7 +68,7 @@ async function warningsOf({ control, caller }: PageRequest, values: Values): Pro
   }
 }
 
-/** What the action's inputs hold, for the YAML view to open with. It has no content if an input cannot be read. */
+/** The action's inputs as YAML, to fill the YAML view. The reply is 204 if an input cannot be read. */
 export function previewAction({ form, context }: PageRequest): Response {
   const errors: FieldError[] = [];
   const action = actionFrom(form, errors);

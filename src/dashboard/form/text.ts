@@ -11,7 +11,7 @@ export interface Notation {
   read(text: string): unknown;
   /** Whether an input has several lines. */
   lines?: boolean;
-  /** Whether the text stands for the value, when reading it does not give the very same. */
+  /** Whether the input can hold `value`. Needed if `read` gives back an equivalent value, but not an identical one. */
   standsFor?(value: unknown): boolean;
 }
 
@@ -27,7 +27,7 @@ const isFilled = (value: unknown): boolean => joined(value) !== '';
 const isText = (value: unknown): boolean => typeof value === 'string';
 
 export const line: Notation = { show: String, read: (text) => text.trim() };
-/** Spaces at its edges count, as in a password. */
+/** Keeps leading and trailing spaces, which matter in a password. */
 export const exact: Notation = { show: String, read: (text) => text };
 export const paragraph: Notation = { ...exact, lines: true };
 export const number: Notation = { show: String, read: (text) => asNumber(text.trim()) };
@@ -72,14 +72,14 @@ export const yaml: Notation = {
   lines: true,
 };
 
-/** Read by the YAML parser, which refuses a repeated key where `JSON.parse` drops it. */
+/** Read by the YAML parser, which refuses a repeated key. `JSON.parse` would silently keep only the last. */
 export const json: Notation = {
   show: (value) => JSON.stringify(value, null, 2),
   read: (text) => readYaml(text, 'json'),
   lines: true,
 };
 
-/** In the schedule's own zone, so that correcting the zone keeps the time of day. In UTC if that would be ambiguous. */
+/** Shows an instant in the schedule's zone, so that changing the zone keeps the time of day. UTC if ambiguous. */
 export function localInstant(edge?: 'end'): Notation {
   const show = (instant: string, timezone: string): string => {
     const at = Date.parse(instant);

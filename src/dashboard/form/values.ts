@@ -33,7 +33,7 @@ export function valuesOf(schedule: Schedule): Values {
   moveToInputs(rest, [...TIMING, ...OTHER], values, timezone);
   if (Object.keys(rest).length > 0) values.more = yaml.show(rest as never, timezone);
 
-  // An action has its own inputs only if they can hold all of it.
+  // The action is shown in its kind's inputs only if they can hold all of it. Otherwise it is shown as YAML.
   const left = { action: structuredClone(action) };
   moveToInputs(left, ACTION, values, timezone);
   const hasInputs = ACTION.some(({ when }) => when?.kind === action.type);
@@ -64,7 +64,7 @@ export function scheduleFrom(values: Values, stored?: Schedule): Fields {
   return schedule;
 }
 
-/** For the preview, which has no use for a mistake in any other part. */
+/** Reads only the timing, for the preview. Mistakes in the rest of the form are ignored. */
 export function timingFrom(values: Values): Fields {
   const more = read('more', yaml, values, []);
   const timing = Object.fromEntries(
@@ -81,7 +81,7 @@ export function actionFrom(values: Values, errors: FieldError[]): unknown {
   return schedule.action;
 }
 
-/** Puts each error beside the input that it is about. One that has no input keeps its field's name in its message. */
+/** Assigns each error to the input that it is about. If a field has no input, the error's message names the field. */
 export function errorsByInput(errors: FieldError[], values: Values): FieldError[] {
   const inputs = [...TIMING, ...ACTION, ...OTHER].filter((input) => counts(input, values));
   const more = read('more', yaml, values, []);
@@ -112,7 +112,7 @@ function counts({ when = {} }: Input, values: Values): boolean {
   return Object.entries(when).every(([name, value]) => values[name] === value);
 }
 
-/** Takes each field that its input can hold exactly out of `fields`, and into `values`. */
+/** Moves fields out of `fields` and into `values`. A field is moved only if its input can hold it exactly. */
 function moveToInputs(fields: Fields, inputs: Placed[], values: Values, timezone: string): void {
   for (const input of inputs) {
     const value = valueAt(fields, input.path);
@@ -155,7 +155,7 @@ function fill(
       });
       continue;
     }
-    // A list of one name looks the same as that name, and must not count as an edit.
+    // An input shows `["a"]` and `"a"` alike. Keep the stored list, so that saving does not count as an edit.
     const old = valueAt(stored, path);
     const isSameList = notation.standsFor && Array.isArray(old) && old.length === 1 && old[0] === value;
     parent[keys.at(-1)!] = isSameList ? old : value;
@@ -176,7 +176,7 @@ function valueAt(root: unknown, path: string): unknown {
   return path.split('.').reduce((value, key) => (isFields(value) ? value[key] : undefined), root);
 }
 
-/** A set of fields goes with its last field. */
+/** Removes the field at a path, and any parent that is left empty. */
 function remove(fields: Fields, [key, ...below]: string[]): void {
   const inner = fields[key!] as Fields;
   if (below.length > 0) remove(inner, below);

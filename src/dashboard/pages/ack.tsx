@@ -33,8 +33,8 @@ export async function ackPage(request: PageRequest): Promise<Markup> {
         <>
           <form method="post" action={withQuery('ack', filters)} class="card stack">
             <p>
-              None of them is run. They stop counting as unresolved, and no catch-up or reminder takes them
-              in.
+              None of them is run. They stop counting as unresolved, and catch-ups and reminders leave them
+              out.
             </p>
             <Hidden values={{ seen }} />
             <Field request={request} name="note" label="Why" input={{ maxlength: 1000 }} />

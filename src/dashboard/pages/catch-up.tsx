@@ -16,7 +16,7 @@ const FILTERS = ['schedule', 'tag', 'since', 'until'];
 export async function planPage(request: PageRequest): Promise<Markup> {
   const { control, query, caller, now } = request;
   const found = await unlessMistaken(request, async () => {
-    // What falls due while the person reads the plan is not in it, and so is not run.
+    // Fix `until` now, so that nothing which falls due while the person reads the plan is run unseen.
     const { since, until = toIso(now) } = datesIn(request);
     const scope = { schedule: query.schedule, tag: query.tag, since, until };
     const plan = await control.catchUps.start(
@@ -133,7 +133,7 @@ export async function startCatchUp(request: PageRequest): Promise<Response> {
   };
   const { id } = await control.catchUps.start({ ...scope, paused: query.paused === 'on' }, caller);
   if (id) return goTo(`catch-ups/${id}`);
-  // A double click finds everything taken by the first.
+  // After a double click, the first request has already taken every occurrence, so show the catch-up that it began.
   const [last] = (await control.catchUps.list({ limit: 1 })).items;
   if (last?.by === caller.name && last.until === form.pinned) return goTo(`catch-ups/${last.id}`);
   throw new Refusal('conflict', 'nothing was started: somebody else has dealt with these since you looked');

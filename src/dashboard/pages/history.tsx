@@ -21,7 +21,7 @@ export async function historyPage(request: PageRequest): Promise<Markup> {
           no longer fires.
         </p>
       )}
-      {/* Each count is of the whole store, and so is the list that it leads to. */}
+      {/* These counts, and the lists that they link to, cover the whole store and ignore the filters. */}
       <p class="chips" id="totals" data-live>
         <span class="quiet">In the whole store:</span>
         <a class="chip" href="occurrences?unresolved=true">
@@ -39,7 +39,7 @@ export async function historyPage(request: PageRequest): Promise<Markup> {
 }
 
 async function deletionOf({ control, query: { schedule } }: PageRequest): Promise<Change | undefined> {
-  // The list itself says what is wrong with an unknown name.
+  // Errors are ignored here, because the history list reports an unknown name itself.
   const changes =
     schedule && (await control.schedules.changes(schedule, { limit: 1 }).catch(() => undefined));
   return changes ? changes.items.find(({ type }) => type === 'deleted') : undefined;

@@ -183,7 +183,7 @@ function headline({ problems, totals: { schedules, health, unresolved } }: Statu
   return schedules === 1 ? 'The one schedule is healthy' : `All ${amount(schedules)} schedules are healthy`;
 }
 
-/** A filter that is switched on and off by following it. */
+/** A link that switches one filter on or off. */
 function Chip({
   filters,
   name,

@@ -3,7 +3,7 @@ import { type PageRequest, schedulePath, withQuery } from '../page-request.ts';
 import { PauseFields } from '../parts/buttons.tsx';
 import { Layout, type Markup } from '../parts/layout.tsx';
 
-// A schedule's name is in the path, and a tag is in the query, since a tag may hold any sign.
+// A schedule's name is in the path. A tag is in the query, because it may contain characters such as "/".
 
 function targetOf({ param, query: { tag = '' } }: PageRequest): {
   title: string;

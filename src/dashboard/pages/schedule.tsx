@@ -38,7 +38,7 @@ export async function schedulePage(request: PageRequest): Promise<Markup | Respo
   const found = await control.schedules.get(name).catch((error: unknown) => {
     if (!(error instanceof Refusal && error.kind === 'not_found')) throw error;
   });
-  // It has been deleted, and its history is what is left.
+  // The schedule has been deleted, so only its history can be shown.
   if (!found) return request.goTo(withQuery('occurrences', { schedule: name }));
 
   const [schedule, operates] = [visibleTo(caller, found), mayOperate(caller, found.source)];

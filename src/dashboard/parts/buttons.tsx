@@ -135,8 +135,8 @@ export function Delete({ schedule: { name, source } }: { schedule: ScheduleView 
       <p>It stops firing. Its history stays until retention ends.</p>
       {source !== DEFAULT_SOURCE && (
         <p class="notice warn">
-          This schedule comes from {source}. Take it out of that too, or it returns when that is next applied
-          or served.
+          This schedule comes from {source}. Remove it there too, or it returns when that source is next
+          applied or served.
         </p>
       )}
     </Ask>
@@ -152,7 +152,7 @@ export function Acknowledge({ id, what }: { id: string; what: string }): Markup 
       action={`${occurrencePath(id)}/ack`}
       confirm="Acknowledge it"
     >
-      <p>It is not run. It stops counting as unresolved, and no catch-up or reminder takes it in.</p>
+      <p>It is not run. It stops counting as unresolved, and catch-ups and reminders leave it out.</p>
       <label>
         Why
         <input name="why" maxlength={1000} />

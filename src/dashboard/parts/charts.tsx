@@ -72,7 +72,7 @@ interface TrendProps {
   zone: string;
 }
 
-/** A length of time for each occurrence, over time. One that did not succeed is a cross. */
+/** Plots a length of time, such as the duration, for each occurrence. A cross marks one that did not succeed. */
 export function Trend({ title, occurrences, measure, zone }: TrendProps): Markup {
   const points = occurrences.flatMap((occurrence) => {
     const value = measure(occurrence);

@@ -21,7 +21,7 @@ interface FieldProps {
   class?: string;
   /** Makes it a text of several lines. */
   lines?: boolean;
-  /** Tells apart fields of one name on one page. */
+  /** A prefix for the input's id, for pages that have several fields with one name. */
   form?: string;
   input?: object;
 }
@@ -103,7 +103,7 @@ export function Hidden({ values }: { values: Record<string, string | undefined> 
   );
 }
 
-/** For what a page reads by its filters. A mistake in those is shown on the page, which then has no result. */
+/** Runs a page's filtered query. If a filter is refused, the page shows the refusal and this returns undefined. */
 export async function unlessMistaken<Result>(
   request: PageRequest,
   read: () => Promise<Result>,
@@ -118,7 +118,7 @@ export async function unlessMistaken<Result>(
   }
 }
 
-/** The zone of the dates in a URL, which is part of the URL so that a link means the same to every reader. */
+/** The time zone of the dates in a URL. The zone is in the URL too, so that a link means the same to every reader. */
 function zoneOfDates({ query, zone }: PageRequest): string {
   return timezoneField.safeParse(query.zone).data ?? zone;
 }

@@ -116,7 +116,7 @@ export function Layout({
   );
 }
 
-/** A message may start with a name, whose letter case matters. */
+/** Adds a capital and a full stop. A first word that looks like a name, such as `my-job`, keeps its letter case. */
 export function asSentence(message: string): string {
   return `${message.replace(/^[a-z]+[ :]/, (word) => word[0]!.toUpperCase() + word.slice(1))}.`;
 }

@@ -11,7 +11,7 @@ import type { Markup } from './layout.tsx';
 const MONTHS_SHOWN = 3;
 const HEADINGS = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'];
 
-/** Three months of a timing, from that of its next instant: the days on which it fires, and those that are closed. */
+/** Shows the days on which a timing fires, and the closed days, for three months from the month of its next instant. */
 export function Months({ schedule: fields, now }: { schedule: ScheduleView; now: number }): Markup {
   const [timing, days, zone] = [timingOf(fields), businessDaysOf(fields), zoneNamed(fields.timezone)];
   const next = timing({ at: now });

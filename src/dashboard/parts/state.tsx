@@ -7,7 +7,7 @@ import type { Markup } from './layout.tsx';
 
 type State = Outcome | Health | 'paused' | 'disabled' | 'waiting';
 
-/** Each state has a sign of its own, so that nothing rests on colour. */
+/** Each state has a sign as well as a colour, so that nobody has to rely on colour. */
 const LOOKS: Record<State, [tone: string, sign: string]> = {
   succeeded: ['good', '✓'],
   healthy: ['good', '✓'],
@@ -53,7 +53,7 @@ export function Condition({
   );
 }
 
-/** Recent outcomes, oldest on the left. The same records are in the history, for the keyboard. */
+/** Recent outcomes, oldest on the left. The keyboard skips these links, since the history lists the same records. */
 export function Strip({ recent, zone }: { recent: Occurrence[]; zone: string }): Markup {
   const summary =
     recent.length > 0

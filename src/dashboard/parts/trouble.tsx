@@ -19,7 +19,7 @@ const OUTLOOKS = {
   unknown: 'May be temporary',
 };
 
-/** Records with one cause, newest first. `count` is of occurrences, and may take in further records. */
+/** Records with one cause, newest first. `count` counts occurrences, and may include records that are not listed. */
 interface Group {
   records: Occurrence[];
   count: number | null;

@@ -41,8 +41,8 @@ export function SignInPage({ base, next, error, issuer }: SignInProps): Markup {
           <button class={issuer ? undefined : 'primary'}>Sign in</button>
         </form>
         <p class="quiet">
-          Beside the server, <code>cronce dashboard</code> prints a link that signs you in. An admin can make
-          you a token with <code>cronce token create</code>.
+          On the server's host, <code>cronce dashboard</code> prints a link that signs you in. An admin can
+          make you a token with <code>cronce token create</code>.
         </p>
       </main>
     </Document>

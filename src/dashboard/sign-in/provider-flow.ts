@@ -11,10 +11,10 @@ import { cookieOptions, goOn, keepSession } from './session.ts';
 
 /** How long a person may take at the provider. */
 const ATTEMPT_LIFETIME = 15 * MINUTE;
-/** A cookie holds 4 KB. */
+/** The longest `next` path to keep, since a cookie holds only 4 KB. */
 const LONGEST_NEXT = 1000;
 
-/** A browser's way to the provider and back. A cookie holds the attempt, so any instance can finish it. */
+/** Sends a browser to the provider and back. A cookie holds the attempt, so any instance can finish it. */
 export class ProviderFlow {
   readonly #services: Services;
   readonly #settings: OidcSettings;
@@ -65,7 +65,7 @@ export class ProviderFlow {
     ));
   }
 
-  /** The provider takes only the URLs that are registered with it, so a false Host header leads nowhere. */
+  /** A forged Host header is harmless here, because the provider accepts only the URLs that are registered with it. */
   #callbackUrl(context: Context): string {
     return `${publicOriginOf(context, this.#services)}${baseOf(context, this.#services)}sign-in/callback`;
   }
@@ -80,7 +80,7 @@ export class ProviderFlow {
   }
 }
 
-/** One for each attempt, so that two tabs can sign in at once. */
+/** Each attempt has its own cookie, so that two tabs can sign in at once. */
 function cookieFor(state: string): string {
   return `cronce-attempt-${state.replace(/[^\w-]/g, '').slice(0, 12)}`;
 }

@@ -41,7 +41,7 @@ export function addSignIn(app: Hono, services: Services): void {
   ): Promise<Response> =>
     orRefuse(context, next, async () => {
       const session = await passes.signIn(proof).catch(async (error: unknown) => {
-        // A link that is opened a second time finds its own session.
+        // A link works only once. If the browser is already signed in, opening the link again is not an error.
         if ('token' in proof || !(await callerOf(context, services))) throw error;
       });
       if (session) keepSession(context, services, session);

@@ -7,12 +7,12 @@ import type { Caller } from '../../model/access.ts';
 import { SECOND } from '../../model/duration.ts';
 import { baseOf } from '../base.ts';
 
-/** Cookies are shared between the ports of a host, so each store's has its own name. */
+/** All the ports of a host share their cookies, so the cookie's name includes the store's id. */
 function cookieName({ control }: Services): string {
   return `cronce-${control.store.id!.slice(0, 8)}`;
 }
 
-/** Lax, so that a link in an alert works, and the provider's redirect too. Forms are guarded by their origin. */
+/** SameSite is Lax, so that links in alerts and the provider's redirect work. Forms are guarded by their Origin. */
 export function cookieOptions(context: Context, services: Services, lifetime: number): CookieOptions {
   const { req } = context;
   const from = [req.url, req.header('x-forwarded-proto'), req.header('origin')];
@@ -46,7 +46,7 @@ export async function endSession(context: Context, services: Services): Promise<
   if (session) await services.passes.signOut(session);
 }
 
-/** After a sign-in, only a page of this dashboard may follow. */
+/** Redirects to `next` only if it is a page of this dashboard, and otherwise to the overview. */
 export function goOn(context: Context, services: Services, next = ''): Response {
   return context.redirect(baseOf(context, services) + (/^[\w?][\x21-\x7e]*$/.test(next) ? next : ''), 303);
 }

@@ -7,7 +7,7 @@ type Holiday = [day: number, name: string];
 
 const [SUNDAY, MONDAY, THURSDAY, SATURDAY] = [0, 1, 4, 6];
 
-/** The first of a weekday on or after a day. */
+/** The first day on or after `day` that falls on `weekday`. */
 function onOrAfter(weekday: number, day: number): number {
   return day + ((weekday - weekdayOf(day) + 7) % 7);
 }
@@ -42,7 +42,7 @@ function target(year: number): Holiday[] {
 }
 
 function englandAndWales(year: number): Holiday[] {
-  /** One that falls on a weekend also closes the day that is this many later. */
+  /** A holiday that falls on a weekend also closes a substitute day. `later` says how many days later that is. */
   const substituted = (day: number, name: string, later: { saturday: number; sunday: number }): Holiday[] => {
     const shift = { [SATURDAY]: later.saturday, [SUNDAY]: later.sunday }[weekdayOf(day)];
     return shift
@@ -99,7 +99,7 @@ function usFederal(year: number): Holiday[] {
     ...unitedStates(year, 2021),
     [onOrAfter(MONDAY, dayOn(year, 10, 8)), 'Columbus Day'],
     ...observed(dayOn(year, 11, 11), 'Veterans Day'),
-    // The exchange, by contrast, is open on the last day of the year.
+    // Next year's New Year's Day may be observed on 31 December. The NYSE, by contrast, stays open on that day.
     ...observed(dayOn(year + 1, 1, 1), "New Year's Day"),
   ];
 }

@@ -11,7 +11,7 @@ import { dayOfWall, monthAround } from './days.ts';
 const FURTHEST_ROLL = 366;
 const LAST_DAY = dayOfWall(LAST_INSTANT);
 
-/** What a calendar makes of a timing. The days on which that timing falls by itself are its nominal days. */
+/** Applies a calendar to a timing. The days on which the timing would fire without a calendar are its nominal days. */
 export class BusinessDays {
   readonly calendar: Calendar;
   readonly #nominal: Timing;
@@ -29,7 +29,7 @@ export class BusinessDays {
 
   readonly timing: Timing = (after) => {
     const from = this.#dayOf(after);
-    // Days land in their own order, so the first day that has anything later than `after` has the answer.
+    // Rolling keeps days in order, so the first nominal day that yields an instant after `after` gives the answer.
     for (
       let day = this.nominalDayFrom(this.#earliestFor(from));
       day <= LAST_DAY;
@@ -42,7 +42,7 @@ export class BusinessDays {
     return undefined;
   };
 
-  /** The day on which a nominal day's occurrences happen, if they do. */
+  /** The day on which a nominal day's occurrences happen, after any roll. Undefined if they are skipped. */
   landingOf(day: number): number | undefined {
     if (this.#isOpen(day)) return this.placesOf(day)?.length === 0 ? undefined : day;
     if (this.#roll === 'skip') return undefined;
@@ -53,7 +53,7 @@ export class BusinessDays {
     return this.#roll.startsWith('modified') && leavesMonth ? this.#nearestOpen(day, -step) : landing;
   }
 
-  /** Which of the wanted business days an open day is. Nothing if any open day will do. */
+  /** Which of the timing's `businessDay` numbers an open day matches. Undefined if the timing has no `businessDay`. */
   placesOf(day: number): number[] | undefined {
     if (!this.#places) return undefined;
     const [first, last] = monthAround(day);
@@ -66,12 +66,12 @@ export class BusinessDays {
     return this.#places.filter((place) => place === fromStart || place === fromEnd);
   }
 
-  /** The first nominal day from a day on, or Infinity. */
+  /** The first nominal day on or after `day`, or Infinity. */
   nominalDayFrom(day: number): number {
     return dayOfWall(this.#wallAfter(day * DAY - 1));
   }
 
-  /** The nominal day of what happens at an instant: its own day, unless only a closed day's occurrence lands there. */
+  /** An instant's nominal day: its own day if that is a nominal day, or else the closed day from which it rolled. */
   nominalDayOf(instant: number): number {
     const landing = this.#dayOf({ at: instant });
     if (this.nominalDayFrom(landing) === landing) return landing;
@@ -85,7 +85,7 @@ export class BusinessDays {
     return landing;
   }
 
-  /** The last day whose occurrences are certain. Counting from a month's end needs all of that month. */
+  /** The last day whose occurrences are certain. Counting from a month's end needs the calendar to cover that month. */
   get through(): number {
     const { through } = this.calendar;
     const needsWholeMonths = Number.isFinite(through) && this.#places?.some((place) => place < 0);
@@ -106,7 +106,7 @@ export class BusinessDays {
     return undefined;
   }
 
-  /** No earlier day can land on this one or later. */
+  /** The earliest nominal day that can land on `day` or later. */
   #earliestFor(day: number): number {
     return this.#roll === 'skip' ? day : (this.#nearestOpen(day, -1) ?? day - FURTHEST_ROLL - 1) + 1;
   }
@@ -135,7 +135,7 @@ export class BusinessDays {
     return next && dayOfWall(next.wall ?? this.#zone.wallAt(next.at)) === day ? next : undefined;
   }
 
-  /** It keeps its time of day. */
+  /** The next instant of a nominal day that has rolled to `landing`. The instant keeps its time of day. */
   #moved(day: number, landing: number, after: Cursor): Cursor | undefined {
     const shift = (landing - day) * DAY;
     const passed = Math.max(this.#zone.wallAt(after.at), after.wall ?? -Infinity) - shift;
@@ -150,7 +150,7 @@ export class BusinessDays {
     return undefined;
   }
 
-  /** The first nominal wall-clock time that is later than one, or Infinity. */
+  /** The first nominal wall-clock time that is later than `wall`, or Infinity. */
   #wallAfter(wall: number): number {
     for (
       let next = this.#nominal({ at: this.#zone.firstReach(wall) - 1, wall });

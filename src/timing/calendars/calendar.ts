@@ -16,18 +16,18 @@ import { dayOfDate, weekdayOf } from './days.ts';
 export const WEEKEND = 'the weekend';
 
 export interface Calendar {
-  /** Nothing for an open day. */
+  /** The reason why a day is closed. Undefined for an open day. */
   whyClosed(day: number): string | undefined;
-  /** The last day that it knows about. */
+  /** The last day that the calendar covers. */
   through: number;
 }
 
-/** One version of a calendar of one's own. Each calendar of one's own that it includes is named with its version. */
+/** One version of a user-defined calendar. `versions` pins each user-defined calendar that it includes. */
 export interface CalendarRules extends CalendarDefinition {
   versions: Record<string, string>;
 }
 
-// A version is a hash of its rules, so it means the same in every process and for ever. That keeps timings pure.
+// A version is a hash of a calendar's rules, so it always means the same in every process. Timings therefore stay pure.
 const known = new Map<string, { rules: CalendarRules; calendar?: Calendar }>();
 
 /** Makes rules known to this process, and returns their version. */
@@ -41,7 +41,7 @@ export function knowsCalendar(version: string): boolean {
   return known.has(version);
 }
 
-/** Gives each of some calendars of one's own its rules and version. They may include only each other and the built-in. */
+/** Computes the rules and version of user-defined calendars. They may include only each other and built-in ones. */
 export function versionCalendars(
   definitions: Map<string, CalendarDefinition>,
   pathOf: (name: string) => string,
@@ -114,11 +114,11 @@ function build({ include, versions, closed = [], open = [], weekend, through }: 
     ),
   );
   const openDays = new Set(open.map(dayOfDate));
-  // One that includes others has their weekends.
+  // By default, a calendar that includes others uses their weekends and adds none of its own.
   const weekendDays = (weekend ?? (listOf(include).length > 0 ? [] : (['SAT', 'SUN'] as const))).map((name) =>
     WEEKDAYS.indexOf(name),
   );
-  // Calendars may include each other in many ways, so each day is worked out once.
+  // One calendar may be included along many paths, so each day's answer is cached.
   const reasons = new Map<number, string | undefined>();
   const reasonFor = (day: number): string | undefined =>
     closedDays.get(day) ??

@@ -6,7 +6,7 @@ import { dateOfDay, dayOfWall } from './days.ts';
 
 /** What an instant of a timing stands for, whichever day a calendar puts it on. */
 export interface Duty {
-  /** Its nominal date, or its month with each of its places among the business days. */
+  /** The instant's nominal date. With `businessDay`, its month and each number that it matches, as in `2027-01 #3`. */
   keys: string[];
   /** Its time of day, in milliseconds. */
   time: number;

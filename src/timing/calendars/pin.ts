@@ -4,10 +4,10 @@ import { listOf, type TimingFields } from '../../model/schedule.ts';
 import { timingOf } from '../timing.ts';
 import { noSuchCalendar } from './calendar.ts';
 
-/** A repeating timing is searched from here, which is shorter than from 1970. */
+/** The search for a repeating timing's first instant starts here, which is quicker than starting in 1970. */
 const SINCE = { at: Date.UTC(2020, 0) };
 
-/** Gives a timing the versions of the calendars of one's own that it names. `field` is for a message. */
+/** Adds to a timing the versions of the user-defined calendars that it names. `field` is the path for errors. */
 export function withVersions<Fields extends TimingFields>(
   fields: Fields,
   versions: Map<string, string>,
@@ -21,7 +21,7 @@ export function withVersions<Fields extends TimingFields>(
   return { ...fields, calendarVersions: Object.fromEntries(own.map((name) => [name, versions.get(name)!])) };
 }
 
-/** The same, but it also refuses a timing that could then never fire. */
+/** Like `withVersions`, but also refuses a timing that could never fire under those calendars. */
 export function pinCalendars<Fields extends TimingFields>(
   fields: Fields,
   versions: Map<string, string>,
