@@ -23,7 +23,8 @@ import {
 } from '../store/alerts/outbox.ts';
 import { reminderInterval } from '../store/format/lines.ts';
 import { readTotals } from '../store/history/totals.ts';
-import { Courier, type DeliveryFailure } from './courier.ts';
+import { Courier } from './courier.ts';
+import type { DeliveryFailure } from './delivery-failure.ts';
 import { destinationIn, destinationsOf, labelOf, outboxOf } from './destination.ts';
 import { composeMessage, composeOmitted } from './message.ts';
 import type { Notice } from './notice.ts';

@@ -10,6 +10,7 @@ import { Secrets } from '../actions/secrets.ts';
 import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/refusal.ts';
 import { type IncidentMemory, signingSecretScript } from '../store/alerts/outbox.ts';
+import type { DeliveryFailure } from './delivery-failure.ts';
 import type { Store } from '../store/store.ts';
 import { forDiscord, forSlack, forTeams } from './chat.ts';
 import { type Channel, CHANNELS, type Destination } from './destination.ts';
@@ -25,14 +26,6 @@ const BODIES: Record<Exclude<Channel, 'mail' | 'pagerduty'>, (message: Message) 
   teams: forTeams,
   discord: forDiscord,
 };
-
-export interface DeliveryFailure {
-  error: string;
-  /** How long the receiver asked to be left alone, in milliseconds. */
-  retryAfter?: number;
-  /** The recipients that the mail server refused, if it accepted the others. */
-  refused?: string[];
-}
 
 /** Carries messages over each channel. It has its own connections, so it never holds up an action. */
 export class Courier {

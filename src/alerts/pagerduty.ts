@@ -1,5 +1,5 @@
 import type { IncidentMemory, Incidents } from '../store/alerts/outbox.ts';
-import type { DeliveryFailure } from './courier.ts';
+import type { DeliveryFailure } from './delivery-failure.ts';
 import { composeMessage, type Message } from './message.ts';
 import type { Notice } from './notice.ts';
 

@@ -1,5 +1,6 @@
 import type { Context, MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
+import { isFields } from '../model/is-fields.ts';
 import { messageOf, Refusal } from '../model/refusal.ts';
 import { problem } from './problem.ts';
 
@@ -20,9 +21,8 @@ export async function readBody(context: Context): Promise<Record<string, unknown
   } catch (error) {
     throw new Refusal('invalid', `the body is not JSON in UTF-8: ${messageOf(error)}`);
   }
-  if (typeof body !== 'object' || body === null || Array.isArray(body))
-    throw new Refusal('invalid', 'the body must be a JSON object');
-  return body as Record<string, unknown>;
+  if (!isFields(body)) throw new Refusal('invalid', 'the body must be a JSON object');
+  return body;
 }
 
 export function bearerToken({ req }: Context): string {

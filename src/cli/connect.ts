@@ -65,5 +65,5 @@ export function gatherRows<Item>(
   read: Parameters<typeof gather<Item>>[0],
   { limit, all, json, csv }: ListOptions,
 ): ReturnType<typeof gather<Item>> {
-  return gather(read, limit ?? (all || json || csv ? Infinity : 20));
+  return gather(read, all ? Infinity : (limit ?? (json || csv ? Infinity : 20)));
 }

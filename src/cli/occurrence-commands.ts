@@ -30,6 +30,7 @@ export function addOccurrenceCommands(program: Command): void {
   ])
     .option('--wait', 'show the output, and exit by the outcome')
     .option('--for <occurrence>', 'stand in for an earlier occurrence: its id, its instant or its date')
+    .option('--ignore-after', 'do not wait for the schedules that it runs after')
     .option('--note <text>', 'why, for the audit')
     .option('--from-step <name>', 'with --for: begin at this step')
     .option('--force', 'with --for: run although the original may have taken effect')

@@ -7,6 +7,7 @@ export async function run({ control, param, form, caller, goTo }: PageRequest): 
     for: form.for || undefined,
     fromStep: form.fromStep || undefined,
     force: form.force === 'on',
+    ignoreAfter: form.ignoreAfter === 'on',
     seen: form.seen || undefined,
     note: form.note?.trim() || undefined,
   };

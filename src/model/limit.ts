@@ -7,7 +7,8 @@ export const MOST_LIMITS = 10_000;
 const MOST_STARTS = 100_000;
 const UNITS: [spelling: RegExp, length: number][] = [
   [/^(s|secs?|seconds?)$/i, SECOND],
-  [/^(m|mins?|minutes?)$/i, MINUTE],
+  // "M" could mean a month.
+  [/^(m|[Mm]ins?|[Mm]inutes?|MINS?|MINUTES?)$/, MINUTE],
   [/^(h|hrs?|hours?)$/i, HOUR],
   [/^(d|days?)$/i, DAY],
 ];

@@ -61,3 +61,9 @@ export function inField<Value>(field: string, read: () => Value): Value {
     throw error instanceof Refusal ? refuseFields([{ field, message: error.message }]) : error;
   }
 }
+
+/** For `catch`: turns "there is no such thing" into undefined, and throws any other error again. */
+export function unlessAbsent(error: unknown): undefined {
+  if (error instanceof Refusal && error.kind === 'not_found') return undefined;
+  throw error;
+}

@@ -26,10 +26,8 @@ export function describeTiming(fields: Omit<TimingFields, 'enabled'>): string {
 /** A timing in words, with its zone where that matters. */
 export function describeSchedule(fields: TimingFields): string {
   const { every, at, startAt, calendar, timezone } = fields;
-  const isRealTime =
-    every !== undefined &&
-    calendar === undefined &&
-    !(startAt && /[dwy]|mo/i.test(every.replace(/second/gi, '')));
+  const { days, months } = every !== undefined && startAt ? parseInterval(every) : {};
+  const isRealTime = every !== undefined && calendar === undefined && !(days ?? months);
   return at !== undefined || isRealTime ? describeTiming(fields) : `${describeTiming(fields)} (${timezone})`;
 }
 

@@ -35,7 +35,7 @@ test('from the overview, a catch-up is previewed, started, followed and stopped,
   expect(await page.locator('#start').isDisabled()).toBe(true);
   await page.getByLabel('tag').fill('');
   await page.reload();
-  await press(page, 'Start the catch-up');
+  await page.getByRole('button', { name: /^Start the catch-up of/ }).click();
   await sees(page, 'Running: 2 of 6 succeeded');
   await press(page, 'Stop it');
   own.release();

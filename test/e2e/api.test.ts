@@ -32,9 +32,10 @@ describe('tokens and roles', () => {
         : /tokens|secret|rewind/.test(path)
           ? 'admin'
           : 'editor';
+    // An editor may test only one schedule's channels.
+    const body = path.endsWith('/test') ? { schedule: 'absent' } : undefined;
     const statusFor = async (headers) =>
-      (await cronce.request(method.toUpperCase(), path.replace(/\{\w+\}/, 'absent'), undefined, headers))
-        .status;
+      (await cronce.request(method.toUpperCase(), path.replace(/\{\w+\}/, 'absent'), body, headers)).status;
     expect(await statusFor({ authorization: '' })).toBe(401);
     expect(await statusFor({ authorization: 'Bearer wrong' })).toBe(401);
     for (const role of ROLES) {

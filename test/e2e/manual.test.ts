@@ -137,7 +137,7 @@ describe.concurrent('manual runs', () => {
 
   test('of many requests at once for one occurrence, one runs', async () => {
     const original = await afterOneOccurrence('raced', '/status/429');
-    await cronce.put('raced', { ...NEVER, overlap: 'allow', action: at('/ok') });
+    await cronce.put('raced', { at: original.scheduledFor, overlap: 'allow', action: at('/ok') });
     const replies = await Promise.all(
       Array.from({ length: 8 }, () => askToRun('raced', { for: original.id })),
     );

@@ -40,11 +40,14 @@ describe.concurrent('after', () => {
     ];
     expect(missed.failure.reason).toContain('"close" to succeed');
     expect(receiver.of('report')).toEqual([]);
+    const released = await cronce.run('hasty', { for: missed.id, ignoreAfter: true });
+    expect(await cronce.finished(released.id)).toMatchObject({ outcome: 'succeeded', forced: true });
     status = 200;
     await cronce.run('close', { for: failed.id });
     await cronce.recorded('report', 'succeeded');
     expect(receiver.arrivals.map(({ headers }) => headers['cronce-schedule'])).toEqual([
       'close',
+      'hasty',
       'close',
       'report',
     ]);

@@ -64,7 +64,9 @@ export class Provider {
         isComplete || !configuration.serverMetadata().userinfo_endpoint
           ? {}
           : await client.fetchUserInfo(configuration, tokens.access_token, claims.sub);
-      return personIn({ ...more, ...claims }, this.#settings);
+      const person = personIn({ ...more, ...claims }, this.#settings);
+      // An ID token may have an empty list where userinfo has the groups.
+      return person.groups.length > 0 ? person : { ...person, groups: personIn(more, this.#settings).groups };
     } catch (error) {
       throw new Refusal('unauthorized', `the provider did not sign you in: ${causeOf(error)}`);
     }

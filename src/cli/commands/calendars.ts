@@ -1,7 +1,7 @@
 import { BUILT_IN_CALENDARS, type CalendarDefinition, calendarIn, isBuiltIn } from '../../model/calendar.ts';
 import { calendarFields } from '../../model/calendar-schema.ts';
 import { check } from '../../model/check.ts';
-import { Refusal } from '../../model/refusal.ts';
+import { Refusal, unlessAbsent } from '../../model/refusal.ts';
 import { listOf } from '../../model/schedule.ts';
 import { amount } from '../../model/words.ts';
 import { dateOfDay, dayOn } from '../../timing/calendars/days.ts';
@@ -80,11 +80,6 @@ export async function setCalendar(
     `${name}: ${amount(closed.length, 'closed day')} of its own${through ? `, through ${through}` : ''}; named by ${amount(schedules, 'schedule')}`,
   );
   printRetimed(timings);
-}
-
-function unlessAbsent(error: unknown): undefined {
-  if (error instanceof Refusal && error.kind === 'not_found') return undefined;
-  throw error;
 }
 
 /** Adds the new days to the old ones. Closing a day removes it from `open`, and the other way round. */

@@ -19,7 +19,7 @@ export async function next(
   { server, dataDir, json, count, after, ...given }: NextOptions,
 ): Promise<void> {
   if (count > LIMITS.preview) throw new Refusal('invalid', `--count must be at most ${LIMITS.preview}`);
-  const fields = await timingIn(words, given);
+  const fields = await timingFrom(words, given);
   const from =
     after === undefined ? Date.now() : inField('after', () => parseInstant(after, fields.timezone));
   // Only the server knows a calendar of one's own.
@@ -31,7 +31,7 @@ export async function next(
   printPreview(preview, fields.timezone, from);
 }
 
-async function timingIn(words: string[], given: Partial<TimingFields>): Promise<TimingFields> {
+async function timingFrom(words: string[], given: Partial<TimingFields>): Promise<TimingFields> {
   const { timezone = 'UTC', ...others } = given;
   try {
     if (words.length > 0 && Object.keys(others).length === 0) {

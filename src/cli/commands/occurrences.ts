@@ -2,35 +2,22 @@ import type { Client } from '../../api/client.ts';
 import type { Occurrence, Outcome } from '../../model/occurrence.ts';
 import { Refusal } from '../../model/refusal.ts';
 import { OUTLOOK, SAFETY, safetyOf, whatHappened } from '../../model/words.ts';
+import type { RunRequest } from '../../scheduler/control/requests.ts';
 import { connect, gather, type RemoteOptions } from '../connect.ts';
 import { follow, OutputWriter } from '../output/follow.ts';
 import { print, printJson, remark, state } from '../output/print.ts';
 
-interface RunOptions extends RemoteOptions {
+interface RunOptions extends RemoteOptions, RunRequest {
   wait?: boolean;
-  for?: string;
-  fromStep?: string;
-  force?: boolean;
-  seen?: string;
-  newKey?: boolean;
   key?: string;
-  note?: string;
 }
 
 export async function run(name: string, options: RunOptions): Promise<void> {
-  const { for: original, fromStep, force, seen, newKey, note: why, key: idempotencyKey } = options;
-  const client = await connect(options);
-  const asked = await client.run(name, {
-    for: original,
-    fromStep,
-    force,
-    seen,
-    newKey,
-    note: why,
-    idempotencyKey,
-  });
-  if (!options.wait) {
-    if (options.json) return printJson(asked);
+  const { server, dataDir, json, wait, key: idempotencyKey, ...request } = options;
+  const client = await connect({ server, dataDir });
+  const asked = await client.run(name, { ...request, idempotencyKey });
+  if (!wait) {
+    if (json) return printJson(asked);
     print(asked.id);
     return remark(`Follow it with: cronce logs --follow ${asked.id}`);
   }

@@ -1,5 +1,5 @@
 import type { Limit } from '../../model/limit.ts';
-import { Refusal } from '../../model/refusal.ts';
+import { unlessAbsent } from '../../model/refusal.ts';
 import { waitsFor } from '../../model/waiting.ts';
 import { amount, limitInWords, relative } from '../../model/words.ts';
 import { connect, gather, type RemoteOptions } from '../connect.ts';
@@ -53,8 +53,8 @@ export async function setLimit(
   options: RemoteOptions & Limit & { replace?: boolean; source?: string },
 ): Promise<void> {
   const client = await connect(options);
-  const old: Limit = options.replace ? {} : await client.limit(name).catch(noneIfUnknown);
-  const { concurrent = old.concurrent, rate = old.rate } = options;
+  const old = options.replace ? undefined : await client.limit(name).catch(unlessAbsent);
+  const { concurrent = old?.concurrent, rate = old?.rate } = options;
   const limit = await client.putLimit(name, { concurrent, rate, source: options.source });
   if (options.json) printJson(limit);
   else print(`The limit ${name} now allows ${limitInWords(limit)}.`);
@@ -65,9 +65,4 @@ export async function removeLimit(name: string, options: RemoteOptions): Promise
   await (await connect(options)).removeLimit(name);
   if (options.json) printJson({ deleted: name });
   else print(`Deleted the limit ${name}.`);
-}
-
-function noneIfUnknown(error: unknown): Limit {
-  if (error instanceof Refusal && error.kind === 'not_found') return {};
-  throw error;
 }

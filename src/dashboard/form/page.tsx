@@ -2,7 +2,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { STATUS_OF } from '../../api/problem.ts';
 import { mayEdit, notYours } from '../../model/access.ts';
 import { check } from '../../model/check.ts';
-import { Refusal } from '../../model/refusal.ts';
+import { Refusal, unlessAbsent } from '../../model/refusal.ts';
 import { definitionIn } from '../../model/schedule.ts';
 import { differences } from '../../scheduler/control/difference.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
@@ -91,10 +91,7 @@ async function showConflict(request: PageRequest, values: Values): Promise<Marku
 }
 
 function find({ control }: PageRequest, name: string): Promise<ScheduleView | undefined> {
-  return control.schedules.get(name).catch((error: unknown) => {
-    if (error instanceof Refusal && error.kind === 'not_found') return undefined;
-    throw error;
-  });
+  return control.schedules.get(name).catch(unlessAbsent);
 }
 
 /** The form shows a definition whole, credentials included. */

@@ -1,5 +1,6 @@
 import { instantOf } from '../../model/occurrence-id.ts';
 import { Refusal } from '../../model/refusal.ts';
+import { listOf } from '../../model/schedule.ts';
 import { adviceInWords } from '../../model/words.ts';
 import { formatIn } from '../../timing/instant.ts';
 import { occurrencePath, schedulePath, type PageRequest } from '../page-request.ts';
@@ -11,7 +12,7 @@ import { Layout, type Markup } from '../parts/layout.tsx';
 export async function rerunPage(request: PageRequest): Promise<Markup> {
   const { control, param: id } = request;
   const occurrence = await control.occurrences.get(id);
-  const { name, timezone } = await control.schedules.get(occurrence.schedule);
+  const { name, timezone, after } = await control.schedules.get(occurrence.schedule);
   const { advice } = await control.occurrences.reruns(id);
   if (!advice) throw new Refusal('conflict', `${occurrence.id} is still ${occurrence.outcome}`);
   const { for: original, fromStep, risk, seen } = advice;
@@ -36,6 +37,12 @@ export async function rerunPage(request: PageRequest): Promise<Markup> {
         <Hidden values={{ for: original, fromStep, seen }} />
         <RunKey />
         <Field request={request} name="note" label="Why" input={{ maxlength: 1000 }} />
+        {listOf(after).length > 0 && (
+          <label class="check">
+            <input type="checkbox" name="ignoreAfter" autocomplete="off" /> Do not wait for{' '}
+            {listOf(after).join(', ')} to succeed
+          </label>
+        )}
         {risk && (
           <label class="check">
             <input type="checkbox" name="force" required autocomplete="off" /> I have checked, and want to run

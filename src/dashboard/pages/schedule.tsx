@@ -3,7 +3,7 @@ import { lastFailureOf } from '../../model/health.ts';
 import { summarize } from '../../actions/parts.ts';
 import { visibleTo } from '../../api/visible.ts';
 import { mayEdit, mayOperate } from '../../model/access.ts';
-import { Refusal } from '../../model/refusal.ts';
+import { unlessAbsent } from '../../model/refusal.ts';
 import { definitionIn, listOf } from '../../model/schedule.ts';
 import {
   amount,
@@ -35,9 +35,7 @@ const PLOTTED = 100;
 export async function schedulePage(request: PageRequest): Promise<Markup | Response> {
   const { control, param: name, caller, zone } = request;
   const changes = await control.schedules.changes(name, { limit: MOST_CHANGES + 1 });
-  const found = await control.schedules.get(name).catch((error: unknown) => {
-    if (!(error instanceof Refusal && error.kind === 'not_found')) throw error;
-  });
+  const found = await control.schedules.get(name).catch(unlessAbsent);
   // The schedule has been deleted, so only its history can be shown.
   if (!found) return request.goTo(withQuery('occurrences', { schedule: name }));
 

@@ -63,7 +63,7 @@ async function checkLimits(store: Store, edited: Put[], { limits, pathOf }: Chan
   );
   const added = limits.filter(({ was }) => !was).length;
   const stored = await readLimits(store, added > 0 ? undefined : others);
-  if (added > 0 && stored.size + added > MOST_LIMITS)
+  if (added > 0 && stored.size + added - limits.filter(({ line }) => !line).length > MOST_LIMITS)
     throw new Refusal('too_large', `there may be at most ${amount(MOST_LIMITS, 'limit')}`);
 
   const exists = (name: string): boolean =>

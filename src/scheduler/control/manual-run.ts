@@ -19,7 +19,7 @@ export interface RunOptions extends z.output<typeof runRequest> {
 
 /** Asks for one run of a schedule, now. It takes the same path as any occurrence. */
 export async function requestRun(store: Store, name: string, options: RunOptions): Promise<Occurrence> {
-  const { by, key, newKey, fromStep, note } = options;
+  const { by, key, newKey, fromStep, ignoreAfter, note } = options;
   const stray =
     options.for === undefined && (['newKey', 'fromStep', 'seen'] as const).find((field) => options[field]);
   if (stray) throw refuseFields([{ field: stray, message: 'applies only together with "for"' }]);
@@ -46,7 +46,8 @@ export async function requestRun(store: Store, name: string, options: RunOptions
       for: original?.id,
       idempotencyKey: newKey ? undefined : original?.id,
       fromStep,
-      forced: risk ? (true as const) : undefined,
+      ignoreAfter: ignoreAfter || undefined,
+      forced: risk || ignoreAfter ? (true as const) : undefined,
     };
     const run = {
       id,

@@ -61,7 +61,7 @@ export function retimedFrom(
   const instants = [
     ...recent
       .filter(({ at, occurrence }) => at > since && didWork(occurrence))
-      .map(({ occurrence }) => instantOf(occurrence)),
+      .map(({ occurrence }) => lastInstantOf(occurrence)),
     ...overdue
       .filter(({ from, verdict }) => from <= now && verdict?.outcome === 'lost')
       .map(({ through }) => through),
@@ -176,7 +176,7 @@ export function riskAcrossEdit(
     if (from === instant || other.id === original.id) continue;
     // A manual run has the timing of the occurrence that it stands in for.
     const { revision } = (other.for && records.find(({ id }) => id === other.for)) || other;
-    const period = sharedWith(revision, from, instantOf(other));
+    const period = sharedWith(revision, from, lastInstantOf(other));
     if (period) return `the schedule has been retimed, and ${other.id} was for the same ${period}`;
   }
   return undefined;
@@ -198,7 +198,7 @@ function didWork(occurrence: Occurrence): boolean {
   return (occurrence.trigger === 'schedule' || occurrence.for !== undefined) && mayHaveRun(occurrence);
 }
 
-function instantOf({ through, scheduledFor }: Occurrence): number {
+function lastInstantOf({ through, scheduledFor }: Occurrence): number {
   return Date.parse(through ?? scheduledFor);
 }
 

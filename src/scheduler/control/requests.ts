@@ -165,6 +165,10 @@ export const runRequest = z.strictObject({
     .optional()
     .describe('The latest attempt that you know of. If there is a later attempt, force is refused'),
   newKey: z.boolean().default(false).describe("Does not reuse the original's Idempotency-Key"),
+  ignoreAfter: z
+    .boolean()
+    .default(false)
+    .describe('Does not wait for the schedules in "after". It counts as forced'),
   note: shortText.optional().describe('Why, for the audit'),
 });
 

@@ -121,6 +121,7 @@ export function manualTicket(
     overlap: overlap === 'allow' ? overlap : 'wait',
     yields: catchUp ? 1 : undefined,
   });
+  if (manual.origin.ignoreAfter) ticket.request.after = undefined;
   return { ...ticket, member: id, manual };
 }
 

@@ -23,6 +23,8 @@ export interface Origin extends RunOrigin {
   timing?: TimingFields;
   /** For a catch-up's run: when the catch-up started. A pause that begins later stops the run. */
   plannedAt?: number;
+  /** Of a manual run: it does not wait for the schedules in `after`. */
+  ignoreAfter?: true;
 }
 
 interface Detail {

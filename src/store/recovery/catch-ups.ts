@@ -63,7 +63,7 @@ export async function startCatchUp(
   const { id, by, schedule = '', tag, since, until } = about;
   const entry = { ...entryFor(id, 'catch_up_started', by, { tag, since, until }), schedule };
   const refused = new Set<PlannedRun>();
-  for (const portion of portionsOf(chains)) {
+  for (const portion of portionsOfChains(chains)) {
     const added = await store.runAfterRollCall(startCatchUpScript, {
       id,
       about: JSON.stringify(about),
@@ -77,7 +77,7 @@ export async function startCatchUp(
   return refused;
 }
 
-function* portionsOf(chains: Chain[]): Generator<Chain[]> {
+function* portionsOfChains(chains: Chain[]): Generator<Chain[]> {
   let [portion, room] = [[] as Chain[], PORTION];
   for (const { schedule, runs, counts } of chains) {
     for (let first = 0; first < runs.length;) {

@@ -30,8 +30,10 @@ async function useRoutes({ api, schedules: [schedule], receiver }) {
     () => api.get('/v1/schedules?source=api&health=healthy'),
     () => answered('POST', '/v1/tokens', { name: 'ci', role: 'viewer' }),
     async () => {
-      const { token } = await api.post('/v1/tokens', { name: randomUUID(), role: 'viewer' });
-      return api.call('GET', '/v1/status', undefined, { authorization: `Bearer ${token}` });
+      const { name, token } = await api.post('/v1/tokens', { name: randomUUID(), role: 'viewer' });
+      await api.call('GET', '/v1/status', undefined, { authorization: `Bearer ${token}` });
+      // The request does not wait for its use to be noted.
+      return (await api.get('/v1/tokens')).items.find((each) => each.name === name).lastUsedAt;
     },
     () => api.get('/v1/tokens'),
     () => answered('DELETE', '/v1/tokens/ci'),
