@@ -127,6 +127,8 @@ test('lines that share a command keep their names through edits', async ({ scope
   const [second, kept] = await namesAfter(5, 9);
   expect(kept).toBe(first);
   expect(await namesAfter(6, 9)).toEqual([second, first]);
+  expect(await namesAfter(10, 7)).toEqual([first, second]);
+  expect(await namesAfter(6, 9)).toEqual([second, first]);
   expect(await namesAfter(5, 6, 9)).toEqual([`${second}-2`, second, first]);
   expect(await namesAfter(6)).toEqual([second]);
 });

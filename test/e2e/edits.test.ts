@@ -161,11 +161,28 @@ describe.concurrent('an edit', { timeout: 120_000 }, () => {
     await cronce.put('report', { cron: '0 9 * * *', after: 'bill', action: command('true') });
     await goTo('2040-02-02T09:00:00Z');
     await waiting(cronce, 2);
-    await put('30 9 * * *', 'UTC');
+    for (const cron of ['20 9 * * *', '30 9 * * *']) await put(cron, 'UTC');
     await goTo('2040-02-02T09:30:00Z');
     const [report] = await cronce.recorded('report', 'succeeded');
     expect(report.startedAt > '2040-02-02T09:30').toBe(true);
     expect(dates()).toEqual(['2040-02-02']);
+  });
+
+  test.for([
+    ['is undone', ['09:30', '09:00'], '09:00'],
+    ['goes back a minute', ['08:59'], '08:59'],
+  ])('of a waiting one-off that %s leaves its work owed once', async ([, times, owed], { scope }) => {
+    const { cronce, goTo, put } = await open(scope, '2040-02-02T08:58:00Z');
+    await cronce.put('gate', { ...NEVER, action: command('true') });
+    const moveTo = (time) => put(undefined, 'UTC', { at: `2040-02-02 ${time}`, after: 'gate' });
+    await moveTo('09:00');
+    await goTo('2040-02-02T09:00:00Z');
+    await waiting(cronce);
+    for (const time of times) await moveTo(time);
+    expect(await cronce.post('/v1/catch-up', { dryRun: true })).toMatchObject({
+      runs: [{ scheduledFor: `2040-02-02T${owed}:00.000Z` }],
+      left: [],
+    });
   });
 
   test('does not run a period that somebody has acknowledged', async ({ scope }) => {
@@ -187,6 +204,10 @@ describe.concurrent('an edit', { timeout: 120_000 }, () => {
       runs: [],
       left: [{ reason: 'this one-off has since been moved to 2040-02-01T11:00:00.000Z' }],
     });
+    await goTo('2040-02-01T11:00:00Z');
+    await cronce.recorded('bill', 'succeeded');
+    await put(undefined, 'UTC', { at: '2040-02-01 09:00' });
+    expect((await cronce.post('/v1/catch-up', { dryRun: true })).runs).toEqual([]);
   });
 
   test('leaves a date meaning the occurrence that was recorded on it', async ({ scope }) => {

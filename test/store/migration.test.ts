@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { pino } from 'pino';
 import { beforeAll, describe, expect } from 'vitest';
 import { createScheduler } from '../../src/index.ts';
+import { FROM_1 } from '../../src/store/format/migrations/from-1.ts';
 import { verify } from '../faults/harness/verify.ts';
 import { createWorld } from '../faults/harness/world.ts';
 import { http, NEVER, PROGRAM, startCronce } from '../support/cronce.ts';
@@ -79,6 +80,20 @@ describe.concurrent('from format 1', { timeout: 180_000 }, () => {
       { schedule: 'refused' },
     ]);
     expect(await cronce.all('/v1/occurrences', { effect: 'none' })).toMatchObject([{ schedule: 'refused' }]);
+  });
+
+  test('the index that an old 404 moves to is renamed with it, so that no later portion overwrites it', () => {
+    const effects = { renames: {}, owed: [], unproven: [] };
+    const detail = '{"code":"not_found","reason":"","result":{"status":404}}';
+    const line = ['schedule/failed/permanent/none', 1, 1, 1, '', 1, 1, 'billing', '', detail, '', ''].join(
+      '\t',
+    );
+    FROM_1.rewrites.records('gone@20270101T000000Z', line, effects, '1');
+    expect(effects.renames).toMatchObject({
+      'kind:schedule/failed/permanent/possible': 'category:schedule/failed/permanent/possible',
+      'kind:schedule/failed/permanent/possible#billing':
+        'category:schedule/failed/permanent/possible#billing',
+    });
   });
 
   test('a one-off that ran and has expired comes back from a file without an alert', async ({ scope }) => {

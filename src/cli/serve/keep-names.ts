@@ -1,9 +1,15 @@
 import { groupBy } from '../../model/group-by.ts';
 import type { Schedule } from '../../scheduler/definition.ts';
+import { timingOf } from '../../timing/timing.ts';
 
 const jobOf = ({ action, pool }: Schedule): string =>
   JSON.stringify(action.type === 'command' && [action.command, action.user, pool]);
-const lineOf = (schedule: Schedule): string => `${jobOf(schedule)} ${schedule.cron} ${schedule.timezone}`;
+const lineOf = ({ action, pool, cron, timezone }: Schedule): string =>
+  JSON.stringify([action, pool, cron, timezone]);
+
+/** A Monday that is also the first day of a year, so that a line's first instant shows its day and its time. */
+const REFERENCE = { at: Date.UTC(2024, 0) - 1 };
+const firstInstantOf = (schedule: Schedule): number => timingOf(schedule)(REFERENCE)?.at ?? 0;
 
 /**
  * Gives a crontab's jobs the names under which they are already stored. Lines that share a command are named by
@@ -12,17 +18,25 @@ const lineOf = (schedule: Schedule): string => `${jobOf(schedule)} ${schedule.cr
  */
 export function keepNames(jobs: Schedule[], stored: Schedule[]): Schedule[] {
   const [names, taken] = [new Map<Schedule, string>(), new Set<string>()];
-  // Unchanged lines come first, so that an edited line cannot take the name of one of them.
+  // Unchanged lines come first. Each edited line then takes the name of the free line that is nearest in time.
   for (const keyOf of [lineOf, jobOf]) {
     const free = groupBy(
       stored.filter(({ name }) => !taken.has(name)),
       keyOf,
     );
-    for (const job of jobs) {
-      const match = names.has(job) ? undefined : free.get(keyOf(job))?.shift();
-      if (!match) continue;
-      names.set(job, match.name);
-      taken.add(match.name);
+    const pairs = jobs
+      .filter((job) => !names.has(job))
+      .flatMap((job) =>
+        (free.get(keyOf(job)) ?? []).map((old) => ({
+          job,
+          old,
+          apart: Math.abs(firstInstantOf(job) - firstInstantOf(old)),
+        })),
+      );
+    for (const { job, old } of pairs.toSorted((a, b) => a.apart - b.apart)) {
+      if (names.has(job) || taken.has(old.name)) continue;
+      names.set(job, old.name);
+      taken.add(old.name);
     }
   }
   return jobs.map((job) => {

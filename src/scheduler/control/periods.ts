@@ -140,7 +140,7 @@ function ownPeriod({ revision, definition }: ScheduleRow): EarlierPeriod {
 
 /** What `riskAcrossEdit` needs of a schedule's history. */
 export async function othersAcrossEdit(store: Store, { row }: StoredSchedule): Promise<Occurrence[]> {
-  if (!row.earlierPeriods?.some(({ period }) => period)) return [];
+  if (!row.earlierPeriods?.some(({ period, isOneOff }) => period ?? isOneOff)) return [];
   const [records = []] = await latestRecords(store, [row.definition.name], RECENT.most);
   return records.map(({ occurrence }) => occurrence);
 }
@@ -157,7 +157,7 @@ export function riskAcrossEdit(
   const timingAt = (revision: number): EarlierPeriod =>
     earlierPeriods.find((earlier) => earlier.revision >= revision) ?? ownPeriod(row);
   const own = timingAt(original.revision);
-  if (!own.period) return own.isOneOff && riskOfMovedOneOff(row, instant);
+  if (!own.period) return own.isOneOff && riskOfMovedOneOff(row, original, records);
   /** The period that the instant shares with any of a revision's instants, each in its own timing's zone. */
   const sharedWith = (revision: number, from: number, through: number): Period | undefined => {
     const other = timingAt(revision);
@@ -183,7 +183,17 @@ export function riskAcrossEdit(
 }
 
 /** Giving a failed one-off a new time is a way to run it again, so a rerun as well could do its work twice. */
-function riskOfMovedOneOff(row: ScheduleRow, instant: number): string | undefined {
+function riskOfMovedOneOff(
+  row: ScheduleRow,
+  original: Occurrence,
+  records: Occurrence[],
+): string | undefined {
+  const { revision, scheduledFor } = original;
+  const later = records.find(
+    (other) => other.revision > revision && other.scheduledFor > scheduledFor && didWork(other),
+  );
+  if (later) return `this one-off was given a new time, and ${later.id} may have done its work`;
+  const instant = Date.parse(scheduledFor);
   const at = row.definition.at === undefined ? undefined : timingOf(row.definition)({ at: -1 })?.at;
   const isMoved = at !== undefined && at !== instant && !alreadyRanOn(row, at);
   return isMoved ? `this one-off has since been moved to ${toIso(at)}` : undefined;

@@ -1,36 +1,37 @@
-import { parseDuration, SECOND } from '../../model/duration.ts';
+import { SECOND } from '../../model/duration.ts';
 import { toIso } from '../../model/iso.ts';
-import { type Cursor, DEFAULT_RETENTION, type TimingChange } from '../../model/schedule.ts';
-import { changed, LOST_IN_RESET, tooLate, unrecorded } from '../../model/verdicts.ts';
-import { type Move, singleMove } from '../../store/format/move.ts';
+import type { Cursor, TimingChange } from '../../model/schedule.ts';
+import { changed, LOST_IN_RESET, tooLate } from '../../model/verdicts.ts';
 import type { StoredRecord } from '../../store/format/record.ts';
 import type { ScheduleRow } from '../../store/format/schedule.ts';
-import { type Entry, isLive, type Snapshot } from '../../store/schedules/load.ts';
+import type { Entry, Snapshot } from '../../store/schedules/load.ts';
 import type { Overdue, Retiming } from '../../store/schedules/put.ts';
 import { jitterOf } from '../../timing/jitter.ts';
 import { stretchOf } from '../../timing/stretch.ts';
 import { instantsAfter, timingOf } from '../../timing/timing.ts';
-import { alreadyRanOn, firstToRun, timingOfRow } from '../already-ran.ts';
+import { firstToRun, timingOfRow } from '../already-ran.ts';
 import { decide, type Moment } from '../decide.ts';
 import { doneBy, droppedDuties } from './moved.ts';
+import { lateStart } from './late-start.ts';
 import { droppedPeriods, earlierPeriodsOf, retimedFrom } from './periods.ts';
-import { withReplacement } from './replaced.ts';
+import { replaceCancelled } from './replaced.ts';
 
 /** How long after its snapshot a change may still be written. */
 export const REACH = 10 * SECOND;
 
 export type EditMoment = Moment & Omit<Snapshot, 'entries'>;
 
+interface Result {
+  row: ScheduleRow;
+  retiming: Retiming;
+  timing?: TimingChange;
+}
+
 /**
  * Moves a schedule to the timing in `next`, or to no timing if `next` is deleted. Everything that was due gets a
  * record, and no period is repeated or dropped. `recent` has the schedule's latest records, if it has a period.
  */
-export function retime(
-  before: Entry,
-  next: ScheduleRow,
-  recent: StoredRecord[],
-  moment: EditMoment,
-): { row: ScheduleRow; retiming: Retiming; timing?: TimingChange } {
+export function retime(before: Entry, next: ScheduleRow, recent: StoredRecord[], moment: EditMoment): Result {
   const { now } = moment;
   const overdue = overdueOf(before, next, moment);
   const old = before.row && before.state && { row: before.row, state: before.state };
@@ -39,12 +40,21 @@ export function retime(
   const done = old && doneBy(old, next.definition, now);
   const row = { ...next, retimed, done, earlierPeriods: before.row && earlierPeriodsOf(before.row) };
   // The write is refused if the schedule has had another record or run since its history was read.
-  const seen = (retimed ?? done) && { highest: before.state!.highest, runs: before.state!.runs };
-  if (row.deletedAt) return { row, retiming: { overdue, passed: [], candidates: [], seen } };
+  const seen = (retimed ?? done ?? before.row?.moved) && {
+    highest: before.state!.highest,
+    runs: before.state!.runs,
+  };
+  const withCancelled = (instants: number[], rest: Pick<Retiming, 'passed' | 'candidates'>): Result => {
+    const { moved, ...replaced } = old
+      ? replaceCancelled(overdue, { old: old.row, row, instants, now })
+      : { overdue };
+    return { row: { ...row, moved }, retiming: { ...replaced, ...rest, seen } };
+  };
+  if (row.deletedAt) return withCancelled([], { passed: [], candidates: [] });
 
   const staying = overdue.find(({ move, staysAs }) => staysAs && move.from <= now)?.staysAs;
   const oldNext = nextOfOld(before, overdue);
-  const late = staying ? {} : lateStart(before, row, moment);
+  const late = staying ? {} : lateStart(before, row, overdue, moment);
   const periods = old && oldNext && !staying ? droppedPeriods(old.row, row, { recent, oldNext }, moment) : [];
   const duties = old && oldNext && !staying ? droppedDuties(old.row, row, oldNext, moment) : [];
   const dropped = [...periods, ...duties.filter(({ from }) => !periods.some((move) => move.from === from))];
@@ -55,10 +65,8 @@ export function retime(
   const missed = passed.filter(({ verdict }) => verdict?.outcome === 'missed').map(({ from }) => toIso(from));
   const was = before.state?.cursor && before.row && firstToRun(before.row, before.state.cursor).after;
   const instants = [...missed, ...(after ? [after] : [])].map(Date.parse);
-  const replaced = old ? overdue.map((each) => withReplacement(each, old.row, row, instants)) : overdue;
   return {
-    row,
-    retiming: { overdue: replaced, passed, candidates, seen },
+    ...withCancelled(instants, { passed, candidates }),
     timing: { before: was ?? null, after, skipped, missed },
   };
 }
@@ -124,42 +132,4 @@ function candidatesOf(
     if (cursor.at > since + REACH) break;
   }
   return candidates;
-}
-
-/**
- * The instant that a definition states, if it is already past: a one-off's `at`, or an interval's `startAt`. A
- * `startAt` counts only while its window is open, as for a subscription that begins now. After that it only anchors the
- * interval.
- */
-function pastNamedInstant(before: Entry, row: ScheduleRow, now: number): number | undefined {
-  const { at, every, startAt, startWithin } = row.definition;
-  if (at === undefined && !(every && startAt)) return undefined;
-  const timing = timingOf(row.definition);
-  const first = timing({ at: -1 });
-  if (!first || first.at > now) return undefined;
-  if (at !== undefined) return alreadyRanOn(row, first.at) ? undefined : first.at;
-  // A program may set `startAt` to now at each boot. Without a period to stop it, the schedule would fire each time.
-  if (isLive(before) && !row.retimed?.period) return undefined;
-  const closesAt = Math.min(first.at + parseDuration(startWithin), timing(first)?.at ?? Infinity);
-  const isOpen = now < closesAt + jitterOf(row.definition) && first.at > (before.state?.highest ?? 0);
-  return isOpen ? first.at : undefined;
-}
-
-/** Fires the instant from `pastNamedInstant` if its window is open. Otherwise records it as not run. */
-function lateStart(before: Entry, row: ScheduleRow, moment: EditMoment): { cursor?: Cursor; move?: Move } {
-  const [{ state }, { definition }] = [before, row];
-  const { now, resetThrough, createdAt, floor } = moment;
-  const { startWithin, retention } = definition;
-  const instant = pastNamedInstant(before, row, now);
-  if (instant === undefined) return {};
-  // If cronce's records do not reach back to the instant, the occurrence may already have run.
-  if (instant <= (state?.highest ?? floor)) {
-    const expired = instant < now - parseDuration(retention?.age ?? DEFAULT_RETENTION.age);
-    return { move: singleMove(instant, unrecorded(expired ? 'expired' : 'no_record')) };
-  }
-  if (instant < createdAt) return { move: singleMove(instant, unrecorded('no_record')) };
-  const dueAt = instant + jitterOf(definition);
-  if (dueAt <= resetThrough) return { move: singleMove(instant, LOST_IN_RESET) };
-  if (now < dueAt + parseDuration(startWithin)) return { cursor: timingOf(definition)({ at: instant - 1 }) };
-  return { move: singleMove(instant, tooLate('it was already past when the schedule was registered')) };
 }

@@ -50,6 +50,8 @@ export interface ScheduleRow {
   pauses?: Pause[];
   retimed?: Retimed;
   done?: Done;
+  /** The last edit cancelled the occurrence at `from`, and moved its work to the later instant `to`. */
+  moved?: { from: number; to: number };
   /** Oldest first. Absent until the timing changes. */
   earlierPeriods?: EarlierPeriod[];
   /** The instants that passed while the clock was ahead. They do not fire when their time really comes. */

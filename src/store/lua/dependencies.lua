@@ -46,7 +46,7 @@ end
 local function followMoves(id, instant)
   for _ = 1, MOST_MOVES do
     local record = id and records.get(id)
-    local movedTo = record and record.detail:match('^{"code":"changed".*"result":{"movedTo":"(.-)"')
+    local movedTo = record and records.movedTo(record)
     if not movedTo then return id, instant end
     id, instant = records.find(movedTo), ids.instantOf(movedTo)
   end

@@ -71,6 +71,9 @@ function records.remove(id) changed[id] = false end
 
 function records.line(id) return printed[records.get(id)] end
 
+-- The id of the occurrence that an edit moved this record's work to, if it did.
+function records.movedTo(record) return record.detail:match('^{"code":"changed".*"result":{"movedTo":"(.-)"') end
+
 function records.isOpen(record) return record.outcome == 'pending' or record.outcome == 'running' end
 
 -- The instance that claimed a record. A claim's token is the instance's id, a colon and a sequence number.

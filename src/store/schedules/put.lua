@@ -63,6 +63,10 @@ local function retime(name, retiming, jitter)
   local seen = retiming.seen
   if seen and (seen.highest ~= state.highest or seen.runs ~= state.runs) then return 'stale' end
   if retiming.rewind then rewind(name, retiming.rewind) end
+  local moved = retiming.redirect and records.get(retiming.redirect.id)
+  if moved and records.movedTo(moved) and moved.resolution == '' then
+    ledger.finish(retiming.redirect.id, retiming.redirect.ending, moved.finishedAt)
+  end
 
   for _, stretch in ipairs(retiming.overdue) do
     if stretch.move.from == states.get(name).cursor and stretch.move.from <= db.now then

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { parseDuration } from '../../model/duration.ts';
+import type { Verdict } from '../../model/occurrence.ts';
 import type { Change, Cursor } from '../../model/schedule.ts';
 import { jitterOf } from '../../timing/jitter.ts';
 import { defaultRecovery } from '../../timing/recovery.ts';
@@ -32,6 +33,8 @@ export interface Retiming {
   candidates: Cursor[];
   /** Past instants of the new timing that are to be recorded, unless they already are. */
   passed: Move[];
+  /** A new ending for the record of an occurrence that an earlier edit moved. */
+  redirect?: { id: string; verdict: Verdict };
   /** If given, the schedule's highest recorded instant and its count of manual runs must still be these. */
   seen?: { highest: number; runs: number };
   /** A lower highest instant, and the ids of the records above it that are to go. */
@@ -69,6 +72,7 @@ const edit = z.object({
       overdue: z.array(stretch.extend({ dueAt: z.int(), staysAs: cursor.optional() })),
       candidates: z.array(cursor),
       passed: z.array(stretch),
+      redirect: z.object({ id: z.string(), ending: encodedEnding }).optional(),
       seen: z.object({ highest: z.int(), runs: z.int() }).optional(),
       rewind: z.object({ highest: z.int(), drop: z.array(z.string()), keep: z.array(kept) }).optional(),
     })
@@ -182,6 +186,10 @@ function editOf({ before, row, retiming }: Put): z.infer<typeof edit> {
         ...encodeStretch(before.row ?? row, move),
         ...rest,
       })),
+      redirect: retiming.redirect && {
+        id: retiming.redirect.id,
+        ending: encodeEnding(retiming.redirect.verdict),
+      },
       passed: retiming.passed.map((move) => encodeStretch(row, move)),
     },
   };

@@ -101,14 +101,17 @@ function rewriteRecord(
     return line;
   }
   const [trigger = '', outcome = '', ...failure] = record.kind.split('/');
-  for (const index of [record.kind, ...record.tags.split(',').map((tag) => `${record.kind}#${tag}`)])
-    renames[`kind:${index}`] = `category:${index}`;
+  const isUnproven = failure[1] === 'none' && UNPROVEN_STATUS.test(record.detail);
+  if (isUnproven) unproven.push(id);
+  // The index that an unproven record moves to is renamed now, or a later portion's rename would overwrite it.
+  for (const kind of isUnproven ? [record.kind, record.kind.replace(/none$/, 'possible')] : [record.kind])
+    for (const index of [kind, ...record.tags.split(',').map((tag) => `${kind}#${tag}`)])
+      renames[`kind:${index}`] = `category:${index}`;
   if (outcome === 'pending') {
     heldByStore.push(id);
     // Format 1 stored the epoch in which the run was requested. If that epoch has ended, a reset covers the run.
     record.claim = record.claim === epoch ? '0' : '-1';
   }
-  if (failure[1] === 'none' && UNPROVEN_STATUS.test(record.detail)) unproven.push(id);
   const rewritten = RECORD.print(
     Object.assign(record, { trigger, outcome, failure: failure.join('/') }, splitSteps(record.detail), {
       unresolved: 0,
