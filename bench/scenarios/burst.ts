@@ -41,7 +41,7 @@ function cronce({ receiver, workload, count, origins, repeats, probe, watched, b
     const schedules = schedulesFor(
       workload,
       count,
-      count > 10_000 ? 15 : concurrencies ? 10 : 5,
+      count > 10_000 || workload === 'origins' ? 15 : concurrencies ? 10 : 5,
       origins,
     ).map(asDefinition);
     const embedded = workload === 'handlers' && (await startChild(scope, 'embedded', [redis.url]));

@@ -72,6 +72,30 @@ test.each([
 const TLS = { slowToConnect: true };
 
 test.each([
+  ['joins a few at a time', { waiting: 1000 }, [64, 1, 0]],
+  ['joins fewer behind grants', { waiting: 1000, unstarted: { count: 60, since: NOW } }, [4, 1, 0]],
+  ['lets a long queue of grants drain first', { waiting: 1000, unstarted: { count: 64, since: NOW } }, [0]],
+  ['opens second connections while there is time to spare', { joined: 98 }, [0, 5, 5]],
+  ['and not while there is none', { joined: 98, idle: 0 }, [0, 1, 0]],
+  ['unless spares are open', { joined: 98, idle: 0, spares: 200 }, [0, 5, 5]],
+])('a burst to many origins %s', (_, { waiting = 0, joined = 0, ...given }, [joining, ofIdle, ofBusy]) => {
+  const some = (length, more) => Array.from({ length }, () => lane(10, { ...TLS, ...more }));
+  const [fresh, idle, busy] = [
+    some(waiting),
+    ...some(1, { beganAt: 0 }),
+    ...some(1, { beganAt: 0, occupied: 1 }),
+  ];
+  const lanes = [...fresh, idle, busy, ...some(joined, { beganAt: 0 })];
+  const lastClaim = { at: NOW, idle: 0, slowStarts: 0 };
+  const turns = nextClaim(load({ lanes, lastClaim, idle: 10, running: 0, spares: 0, ...given }), NOW);
+  expect([fresh.filter((each) => turns.get(each)).length, turns.get(idle), turns.get(busy)]).toEqual([
+    joining,
+    ofIdle,
+    ofBusy,
+  ]);
+});
+
+test.each([
   ['stays within a beat', { length: 19, idle: 19 }, 100],
   ['stays while the instance is busy and keeps up', {}, 100],
   ['grows when it had time to spare', { idle: 5 }, 164],

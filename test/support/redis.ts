@@ -53,11 +53,19 @@ export async function startRedis(
 
 export const SYNCED = ['--appendonly', 'yes', '--appendfsync', 'always'];
 
+/** faketime names a semaphore after its process id, and fails if a killed process has left one of that name. */
+function faketimeLibrary(tries = 5) {
+  try {
+    return execFileSync('faketime', ['-f', '+0', 'printenv', 'LD_PRELOAD'], { encoding: 'utf8' }).trim();
+  } catch (error) {
+    if (tries === 1 || !error.message.includes('sem_open')) throw error;
+    return faketimeLibrary(tries - 1);
+  }
+}
+
 /** The environment of a Redis whose clock is off by the seconds in a file, such as `+0` or `-60`. */
 export function fakeClock(file) {
-  const library = execFileSync('faketime', ['-f', '+0', 'printenv', 'LD_PRELOAD'], {
-    encoding: 'utf8',
-  }).trim();
+  const library = faketimeLibrary();
   return {
     ...process.env,
     // The C library's allocator goes in front of Redis's own, which reads the clock before libfaketime is ready.

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
 import type { buildConnector } from 'undici';
 import { HOUR } from '../../model/duration.ts';
 import { HEAD_START, type Plan, Stock } from './stock.ts';
@@ -7,6 +8,9 @@ import { HEAD_START, type Plan, Stock } from './stock.ts';
 const MOST_SPARES = 1200;
 /** In milliseconds. `SPACING` spreads handshakes, to swamp neither side. `SETTLING` lets the last ones finish. */
 const [SPACING, SETTLING] = [2, 400];
+
+/** If handshakes take longer than planned, the first origins get ready and the last do not, and not each by half. */
+const MOST_SCOUTS_AT_ONCE = 32;
 
 interface Wish {
   origin: string;
@@ -20,6 +24,7 @@ export class Spares {
   /** How many sockets the stocks may come to hold. */
   #planned = 0;
   readonly #connect: buildConnector.connector;
+  readonly #scouts = pLimit(MOST_SCOUTS_AT_ONCE);
   /** By origin. */
   readonly #stocks = new Map<string, Set<Stock>>();
   /** How many connections the last burst of about the same size opened to an origin. */
@@ -45,6 +50,7 @@ export class Spares {
         startIn: dueIn - SETTLING - length - HEAD_START + turn,
         length,
         dueIn,
+        inTurn: this.#scouts,
       });
     }
     // Report a little less than each origin has. Replies arrive in any order, so if every spare were in use, many

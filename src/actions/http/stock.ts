@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { LimitFunction } from 'p-limit';
 import type { buildConnector } from 'undici';
 import { SHELF_LIFE } from '../kind.ts';
 
@@ -22,6 +23,8 @@ export interface Plan {
   dueIn: number;
   /** The time over which the spares are opened. */
   length: number;
+  /** The queue in which all stocks open their scouts. */
+  inTurn: LimitFunction;
 }
 
 /** The spare connections to one origin, for one instant. */
@@ -67,13 +70,19 @@ export class Stock {
     for (const each of [this.#scout, ...this.#spares.splice(0)]) this.#discard(each);
   };
 
-  async #fill({ count, startIn, length }: Plan): Promise<void> {
+  async #fill({ count, startIn, length, inTurn }: Plan): Promise<void> {
     const mayOpenAt = async (at: number): Promise<boolean> => {
       if (at > performance.now()) await sleep(at - performance.now(), undefined, { ref: false });
       return !this.#isGivenUp && performance.now() < this.#dueAt;
     };
     if (!(await mayOpenAt(performance.now() + startIn))) return;
-    await (this.#scout = this.#open());
+    await inTurn(async () => {
+      // A scout that opens later than this could vouch for no spare.
+      if (this.#isGivenUp || performance.now() + HEAD_START >= this.#dueAt) return;
+      // An origin that does not answer must not hold up the others.
+      await Promise.race([(this.#scout = this.#open()), sleep(HEAD_START, undefined, { ref: false })]);
+    });
+    if (!(await this.#scout)) return;
     const first = performance.now() + HEAD_START;
     for (let index = 0; index < count && (await mayOpenAt(first + (index * length) / count)); index++)
       this.#spares.push(this.#open());

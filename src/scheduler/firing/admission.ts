@@ -29,8 +29,8 @@ export interface Load {
   lanes: { readonly size: number; values(): Iterable<Lane> };
   /** Whether a claim is on its way to Redis. */
   claiming: boolean;
-  /** When the last claim was made, and how many of its actions are slow to start. */
-  lastClaim: { at: number; slowStarts: number };
+  /** When the last claim was made, the process's idle time then, and how many of its actions are slow to start. */
+  lastClaim: { at: number; idle: number; slowStarts: number };
   /** How many grants have yet to start, and when the oldest of those was given. */
   unstarted: { count: number; since: number };
   /** How many actions run, and how many connections were opened beforehand for this burst. */
@@ -65,6 +65,11 @@ const BEAT = { length: 20, withSpares: 2, idleShare: 0.2 };
 const STEP = { plain: 64, handshakes: 32, handshakesWhenBusy: 8 };
 /** The slowest acceptable rate, in starts a millisecond. Quick beats earn up to `mostAhead` starts of credit. */
 const LEAST_PACE = { rate: 3.2, mostAhead: 1000 };
+/**
+ * With more lanes than this, lanes that need a handshake join this many at a time. If they all took turns at once, a
+ * round of handshakes would outlast an idle connection, and every request would need a handshake of its own.
+ */
+const MANY_LANES = 64;
 const NEW_BURST_AFTER = 500;
 /** Actions get ready this long before their instant, once its tickets have had time to be loaded. */
 const PREPARATION = { before: 6400, gathering: 200 };
@@ -112,13 +117,21 @@ export function mayClaim({ unstarted: { count, since } }: Load, now: number): bo
 export function nextClaim(load: Load, now: number): Map<Lane, number> {
   const turns = new Map<Lane, number>();
   if (!mayClaim(load, now)) return turns;
-  const { lanes, lastClaim } = load;
+  const { lanes, lastClaim, unstarted } = load;
   const share = Math.ceil(CLAIM_SIZE / lanes.size);
   const earned = now - lastClaim.at < SLOW_STARTS.keepingUp ? 2 * lastClaim.slowStarts : 0;
   let [left, free, slowLeft] = [CLAIM_SIZE, load.free, Math.max(earned, SLOW_STARTS.least)];
+  const isMany = lanes.size > MANY_LANES;
+  const isBusy = isMany && load.idle - lastClaim.idle < 1 && load.running >= load.spares;
+  let mayJoin = isMany ? MANY_LANES - unstarted.count : Infinity;
 
   for (const lane of lanes.values()) {
     if (left <= 0) break;
+    const connects = lane.target?.slowToConnect;
+    if (connects && lane.beganAt === undefined && --mayJoin < 0) {
+      if (unstarted.count >= MANY_LANES) break;
+      continue;
+    }
     const slow = lane.target?.slowToStart;
     // The lane gets no turn, and so keeps its place at the front.
     if (slow && slowLeft === 0) continue;
@@ -128,6 +141,8 @@ export function nextClaim(load: Load, now: number): Map<Lane, number> {
       roomFor(lane, free),
       roomInTrial(lane, now),
       slow ? slowLeft : Infinity,
+      // A second connection costs a handshake. That is not worth it while others wait to join, or time is short.
+      connects && (mayJoin < 0 || isBusy) ? Math.max(1 - lane.occupied, 0) : Infinity,
     );
     turns.set(lane, count);
     left -= count;

@@ -53,7 +53,7 @@ export class Pipeline {
   readonly #onGates: () => void;
   readonly #probes: ((confirmed: boolean) => void)[] = [];
   #claiming = false;
-  #lastClaim = { at: -Infinity, slowStarts: 0 };
+  #lastClaim = { at: -Infinity, idle: 0, slowStarts: 0 };
   /** The last claim whose grants the executor has. */
   #accepted = 0;
   #open = true;
@@ -197,7 +197,11 @@ export class Pipeline {
     const probes = this.#probes.splice(0);
     if (tickets.length === 0 && probes.length === 0)
       return this.backlog.lanes.size > 0 && admission.TRIAL.length / 5;
-    this.#lastClaim = { at: now, slowStarts: tickets.filter(({ target }) => target?.slowToStart).length };
+    this.#lastClaim = {
+      at: now,
+      idle: this.load.idle,
+      slowStarts: tickets.filter(({ target }) => target?.slowToStart).length,
+    };
     // Settle first: Redis may not know yet that a previous occurrence has ended here, or that a target has refused
     // work.
     if (this.#settler.size > 0 && tickets.some(({ mayOverlap, pace }) => mayOverlap || pace))
