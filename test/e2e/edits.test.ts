@@ -372,3 +372,20 @@ test("a file's name alone prunes nothing on a shared store", async ({ scope }) =
   expect(pruning).toMatchObject({ code: 2, stderr: expect.stringContaining('--source schedules.yaml') });
   expect((await first.all('/v1/schedules')).map(({ name }) => name)).toEqual(['team-a', 'team-b']);
 });
+
+test('a rewind stops a catch-up that was made while the clock was ahead', async ({ scope }) => {
+  const { cronce, goTo, put, dates } = await open(scope, '2040-02-01T08:00:00Z');
+  await cronce.put('gate', { ...NEVER, action: command('true') });
+  await put('0 9 * * *', 'UTC', { after: 'gate' });
+  await goTo('2040-02-01T12:00:00Z');
+  await cronce.recorded('bill', 'missed');
+  const { id } = await cronce.post('/v1/catch-up');
+  await waiting(cronce);
+  await goTo('2040-02-01T08:10:00Z');
+  await eventually(async () => (await cronce.post('/v1/rewind')).aheadUntil);
+  expect(await cronce.get(`/v1/catch-ups/${id}`)).toMatchObject({
+    dropped: 1,
+    finishedAt: expect.any(String),
+  });
+  expect(dates()).toEqual([]);
+}, 120_000);

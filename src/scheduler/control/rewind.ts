@@ -6,6 +6,7 @@ import type { StoredRecord } from '../../store/format/record.ts';
 import type { StoredSchedule } from '../../store/format/schedule.ts';
 import { recordsAfter } from '../../store/history/history.ts';
 import { readTotals } from '../../store/history/totals.ts';
+import { listCatchUps, stopCatchUp } from '../../store/recovery/catch-ups.ts';
 import { finishRewindScript, allNames } from '../../store/schedules/rewind.ts';
 import type { Kept, Retiming } from '../../store/schedules/put.ts';
 import type { Store } from '../../store/store.ts';
@@ -36,6 +37,7 @@ export async function rewind(
   const report: Rewind = { aheadUntil: null, schedules: 0, ranEarly: 0, items: [] };
   if (!isAhead(totals)) return report;
   report.aheadUntil = toIso(totals.writtenAt);
+  if (!dryRun) await stopCatchUps(store, caller);
 
   for await (const names of allNames(store)) {
     const { result } = await revise(
@@ -63,6 +65,15 @@ export async function rewind(
   }
   if (!dryRun) await store.run(finishRewindScript, {});
   return report;
+}
+
+/** Their runs may be for instants that are still to come, or may wait for a time on the wrong clock. */
+async function stopCatchUps(store: Store, caller: Caller): Promise<void> {
+  for (let cursor: string | null | undefined; cursor !== null;) {
+    const page = await listCatchUps(store, { limit: 1000, cursor });
+    for (const catchUp of page.items) if (!catchUp.finishedAt) await stopCatchUp(store, catchUp, caller.name);
+    cursor = page.nextCursor;
+  }
 }
 
 /**
