@@ -1,5 +1,6 @@
 import { describe, expect } from 'vitest';
 import { instantOf } from '../../src/model/occurrence-id.ts';
+import { WAIT } from '../../src/store/format/lines.ts';
 import { command, http } from '../support/cronce.ts';
 import { startRedis } from '../support/redis.ts';
 import { fileScope, test } from '../support/test.ts';
@@ -192,6 +193,24 @@ describe.concurrent('a catch-up', () => {
     expect(await office.finished(started.id)).toMatchObject(counts);
   });
 
+  test.for(['deleted', 'moved'])(
+    'ends when its schedule is %s from a pool that nobody serves',
+    async (name) => {
+      const schedule = { every: '1s', recovery: 'manual', action: http(receiver.url) };
+      await cronce.put(name, { ...schedule, pool: 'mistyped' });
+      await eventually(async () => (await cronce.get(`/v1/schedules/${name}`)).unresolved > 0);
+      const { id, runs } = await start({ schedule: name });
+      await (name === 'deleted'
+        ? cronce.call('DELETE', `/v1/schedules/${name}`)
+        : cronce.put(name, schedule));
+      expect(await office.finished(id)).toMatchObject({ succeeded: 0, dropped: runs.length });
+      if (name === 'deleted') return;
+      const again = await start({ schedule: name });
+      expect(await office.finished(again.id)).toMatchObject({ succeeded: again.runs.length });
+      await cronce.call('DELETE', `/v1/schedules/${name}`);
+    },
+  );
+
   test('in the CLI, shows its plan, asks, and exits by the result', async () => {
     const ids = await office.outage('scripted', 3);
     expect(await office.cli('catch-up', 'scripted', '--dry-run')).toMatchObject({
@@ -249,7 +268,17 @@ describe.concurrent('a catch-up among other work', () => {
     own.hang.add('busy');
     const { id } = await own.cronce.post('/v1/catch-up');
     await eventually(async () => (await own.cronce.get('/v1/schedules/busy')).waiting);
+    // As if a slow instance had been told to claim it. The catch-up's next run must not get in first.
+    const { admin } = own.redis;
+    const asleep = await admin.hget('{office}:waits', 'busy');
+    await admin.hset('{office}:waits', 'busy', WAIT.print({ ...WAIT.parse(asleep), wokenAt: Date.now() }));
     own.release();
+    await eventually(async () => (await own.cronce.all('/v1/waiting')).length === 2);
+    await admin
+      .multi()
+      .hset('{office}:waits', 'busy', asleep)
+      .zadd('{office}:wakeups', 0, 'overlap:busy')
+      .exec();
     await own.finished(id);
     expect(own.keysOf('busy').map((key) => (instantOf(key) - first) / 3_600_000)).toEqual([0, 2, 1]);
   });

@@ -70,6 +70,14 @@ local function noOverlap(occurrence)
   return ANSWERS.waits, { 'overlap:' .. occurrence.name }
 end
 
+-- An occurrence that has waited for one run of a catch-up must not be overtaken by the next.
+local function notOvertaking(occurrence)
+  local request = occurrence.request
+  if not request.yields or request.overlap == 'allow' then return end
+  local gate = 'overlap:' .. occurrence.name
+  return gates.countAhead(gate, occurrence.member, request) > 0 and ANSWERS.waits, { gate }
+end
+
 -- This rule comes last, so that an occurrence queues for places only when nothing else holds it up.
 local function withinLimits(occurrence)
   local request = occurrence.request
@@ -88,5 +96,6 @@ return {
   replicated,
   dependenciesMet,
   noOverlap,
+  notOvertaking,
   withinLimits,
 }

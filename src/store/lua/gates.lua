@@ -59,13 +59,18 @@ local function isPace(gate) return gate:find('^limit:') and paces.isPace(gate:su
 
 local function hasLapsed(gate, wait) return isPace(gate) and db.now >= pacedUntil(wait) end
 
+-- How many members are ahead of one in the queue of a limit or an overlap, or would be if it joined.
+function gates.countAhead(gate, member, wait)
+  local key = 'gate:' .. gate
+  return db.call('ZRANK', key, member) or db.call('ZCOUNT', key, '-inf', rankOf(wait))
+end
+
 -- The gates of the limits that have no free place for a member. Members ahead of it in a queue get their places first.
 function gates.ofFullLimits(member, wait, names)
   local full = {}
   for _, name in ipairs(names) do
     local gate = 'limit:' .. name
-    local key = 'gate:' .. gate
-    local ahead = db.call('ZRANK', key, member) or db.call('ZCOUNT', key, '-inf', rankOf(wait))
+    local ahead = gates.countAhead(gate, member, wait)
     if ahead >= limits.free(name) and not hasLapsed(gate, wait) then table.insert(full, gate) end
   end
   return full

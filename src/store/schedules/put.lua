@@ -11,6 +11,7 @@ local input = ...
 
 local reset = require('lua.reset')
 local audit = require('lua.audit')
+local chains = require('lua.chains')
 local db = require('lua.db')
 local due = require('lua.due')
 local gates = require('lua.gates')
@@ -93,6 +94,14 @@ local function retime(name, retiming, jitter)
   end
 end
 
+local function hasLeftPool(edit) return edit.deleted or edit.oldPool and edit.oldPool ~= edit.pool end
+
+-- A catch-up notices other edits at its next run. In a pool that nobody serves there would be no next run.
+local function leaveCatchUp(name)
+  local chain = chains.get(name)
+  if chain then chains.drop(name, chain) end
+end
+
 local function writeTerms(write, terms, name)
   for term in terms:gmatch('[^\t]+') do
     write(term .. '\t' .. name)
@@ -159,6 +168,7 @@ if input.portion then staging.noteWritten(input.portion) end
 for _, put in ipairs(input.puts) do
   -- The edit may have shortened the schedule's time between reminders.
   if states.get(put.name).unresolved > 0 then unresolved.remindLater(put.name, 'LT') end
+  if hasLeftPool(input.edits[put.edit]) then leaveCatchUp(put.name) end
   if put.changes and db.call('RPUSH', 'changes:' .. put.name, unpack(put.changes)) > CHANGES_KEPT then
     db.call('LPOP', 'changes:' .. put.name)
   end
