@@ -24,16 +24,20 @@ test.concurrent.for(['Redis with AOF', 'Redis with snapshots', 'Valkey'])(
 const doubles = async (world) =>
   (await verify(world)).violations.filter((violation) => violation.startsWith('arrived twice'));
 
-describe.concurrent('the harness can fail', () => {
+describe.concurrent('the harness can fail', { timeout: 240_000 }, () => {
   test.for([undefined, 'guard'])(
     'a frozen instance wakes with a stale batch (rule taken out: %s)',
     async (SABOTAGE, { scope }) => {
       const world = await createWorld(scope, { periods: [4], env: { SABOTAGE } });
-      // All of them, since BullMQ may give every batch to the same one.
-      const frozen = await Promise.all(
-        world.members.map((member) => member.harm('before the claim', 'SIGSTOP', 2500)),
-      );
-      expect(frozen).toContain(true);
+      const isDoubled = () => [...world.receiver.arrivals.values()].some(({ count }) => count > 1);
+      // A batch is stale only if another instance takes it over during the freeze, and that is up to the machine.
+      for (let left = SABOTAGE ? 8 : 2; left > 0 && !isDoubled(); left--) {
+        // All of them, since BullMQ may give every batch to the same one.
+        const frozen = await Promise.all(
+          world.members.map((member) => member.harm('before the claim', 'SIGSTOP', 2500)),
+        );
+        expect(frozen).toContain(true);
+      }
       expect((await doubles(world)).length > 0).toBe(SABOTAGE !== undefined);
     },
   );

@@ -53,7 +53,7 @@ async function useRecovery({ api, receiver }) {
   await eventually(async () => (await api.get('/v1/schedules/owing')).unresolved > 1);
   const id = await eventually(async () => {
     await api.post('/v1/catch-up', { schedule: 'owing' });
-    return (await api.get('/v1/catch-ups')).items[0].id;
+    return (await api.all('/v1/catch-ups')).find(({ schedule }) => schedule === 'owing').id;
   });
   await eventually(() => api.post(`/v1/catch-ups/${id}/stop`));
   await eventually(async () => (await api.request('DELETE', '/v1/schedules/owing')).status < 500);
