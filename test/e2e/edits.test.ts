@@ -389,3 +389,15 @@ test('a rewind stops a catch-up that was made while the clock was ahead', async 
   });
   expect(dates()).toEqual([]);
 }, 120_000);
+
+test('a rewind cancels a manual run that has waited since the clock was ahead', async ({ scope }) => {
+  const { cronce, goTo, put, dates } = await open(scope, '2040-02-01T12:00:00Z');
+  await cronce.put('gate', { ...NEVER, action: command('true') });
+  await put('0 9 1 1 *', 'UTC', { after: 'gate' });
+  const { id } = await cronce.run('bill');
+  await waiting(cronce);
+  await goTo('2040-02-01T08:10:00Z');
+  await eventually(async () => (await cronce.post('/v1/rewind')).aheadUntil);
+  expect(await cronce.finished(id)).toMatchObject({ outcome: 'cancelled', failure: { effect: 'none' } });
+  expect(dates()).toEqual([]);
+}, 120_000);

@@ -2,9 +2,11 @@ import { type Caller, trusted } from '../../model/access.ts';
 import { toIso } from '../../model/iso.ts';
 import { instantOf, scheduledId } from '../../model/occurrence-id.ts';
 import { mayHaveRun, type Occurrence } from '../../model/occurrence.ts';
+import { pagesOf } from '../../model/page.ts';
+import { cancelOccurrence } from '../../store/firing/manual.ts';
 import type { StoredRecord } from '../../store/format/record.ts';
 import type { StoredSchedule } from '../../store/format/schedule.ts';
-import { recordsAfter } from '../../store/history/history.ts';
+import { allHistory, recordsAfter } from '../../store/history/history.ts';
 import { readTotals } from '../../store/history/totals.ts';
 import { listCatchUps, stopCatchUp } from '../../store/recovery/catch-ups.ts';
 import { finishRewindScript, allNames } from '../../store/schedules/rewind.ts';
@@ -37,7 +39,7 @@ export async function rewind(
   const report: Rewind = { aheadUntil: null, schedules: 0, ranEarly: 0, items: [] };
   if (!isAhead(totals)) return report;
   report.aheadUntil = toIso(totals.writtenAt);
-  if (!dryRun) await stopCatchUps(store, caller);
+  if (!dryRun) await callOffRuns(store, caller, totals.now);
 
   for await (const names of allNames(store)) {
     const { result } = await revise(
@@ -67,13 +69,12 @@ export async function rewind(
   return report;
 }
 
-/** Their runs may be for instants that are still to come, or may wait for a time on the wrong clock. */
-async function stopCatchUps(store: Store, caller: Caller): Promise<void> {
-  for (let cursor: string | null | undefined; cursor !== null;) {
-    const page = await listCatchUps(store, { limit: 1000, cursor });
-    for (const catchUp of page.items) if (!catchUp.finishedAt) await stopCatchUp(store, catchUp, caller.name);
-    cursor = page.nextCursor;
-  }
+/** Stops catch-ups, and cancels manual runs that have not started. Both would wait for a time on the wrong clock. */
+async function callOffRuns(store: Store, { name: by }: Caller, now: number): Promise<void> {
+  for await (const catchUps of pagesOf((page) => listCatchUps(store, page), 1000))
+    for (const catchUp of catchUps) if (!catchUp.finishedAt) await stopCatchUp(store, catchUp, by);
+  for await (const runs of allHistory(store, { outcome: ['pending'], since: now }))
+    for (const { id } of runs) await cancelOccurrence(store, id, by);
 }
 
 /**

@@ -1,3 +1,4 @@
+import { pagesOf } from '../../model/page.ts';
 import { toIso } from '../../model/iso.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { scheduledId } from '../../model/occurrence-id.ts';
@@ -90,11 +91,9 @@ export class Stretches {
   }
 
   async #definitionOf({ schedule, revision }: Occurrence): Promise<Definition | undefined> {
-    for (let cursor: string | null | undefined; cursor !== null;) {
-      const page = await readChanges(this.#store, schedule, { limit: 20, cursor });
-      const found = page.items.find((change) => change.revision === revision && change.definition);
+    for await (const changes of pagesOf((page) => readChanges(this.#store, schedule, page), 20)) {
+      const found = changes.find((change) => change.revision === revision && change.definition);
       if (found) return found.definition;
-      cursor = page.nextCursor;
     }
     return undefined;
   }

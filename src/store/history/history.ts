@@ -1,7 +1,7 @@
 import type { Effect, FailureClass } from '../../model/failure.ts';
 import { scheduledId } from '../../model/occurrence-id.ts';
 import { isUnresolved, type Occurrence, type Outcome, type Trigger } from '../../model/occurrence.ts';
-import type { Page, PageQuery } from '../../model/page.ts';
+import { type Page, type PageQuery, pagesOf } from '../../model/page.ts';
 import { CATEGORIES, type Category, UNRESOLVED_CATEGORIES } from '../format/category.ts';
 import { stamp, STAMP_LENGTH, STRETCH_LENGTHS } from '../format/lines.ts';
 import type { StoredRecord } from '../format/record.ts';
@@ -137,14 +137,10 @@ export async function recordsAfter(store: Store, schedule: string, instant: numb
 }
 
 /** Every record that matches, newest first, a page at a time. */
-export async function* allHistory(
+export function allHistory(
   store: Store,
   filter: Omit<HistoryQuery, keyof PageQuery>,
   limit = 500,
 ): AsyncGenerator<Occurrence[]> {
-  for (let cursor: string | null | undefined; cursor !== null;) {
-    const page = await readHistory(store, { ...filter, limit, cursor });
-    yield page.items;
-    cursor = page.nextCursor;
-  }
+  return pagesOf((page) => readHistory(store, { ...filter, ...page }), limit);
 }
