@@ -159,6 +159,9 @@ describe('in Chromium', () => {
     const server = await startCronce(scope);
     await server.put('only', { ...NEVER, action: command('true') });
     const page = await openPage(scope, browser, `${server.url}/schedules/only`);
+    for (const key of ['Tab', 'Enter', 'Tab']) await page.keyboard.press(key);
+    expect(page.url()).toBe(`${server.url}/schedules/only#content`);
+    expect(await page.locator('main :focus').count()).toBe(1);
     for (const name of ['Run only now', 'Run it']) {
       const focused = () =>
         page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent);

@@ -47,8 +47,9 @@ export function scheduleFrom(values: Values, stored?: Schedule): Fields {
   if (!isFields(more)) errors.push({ field: 'more', message: 'must be fields, as in "timeout: 10m"' });
   const schedule = isFields(more) ? more : {};
   if ('action' in schedule) errors.push({ field: 'more', message: 'action: give it under "Action" above' });
+  const definition = definitionIn(schedule);
   for (const field of Object.keys(schedule))
-    if (!(field in definitionIn(schedule)))
+    if (!(field in definition))
       errors.push({
         field: 'more',
         message: `${field}: is no part of a definition, so it cannot be set here`,

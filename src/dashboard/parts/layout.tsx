@@ -2,6 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { raw } from 'hono/html';
 import type { Child } from 'hono/jsx';
 import type { JSX } from 'hono/jsx/jsx-runtime';
+import { pathOf } from '../base.ts';
 import type { PageRequest } from '../page-request.ts';
 
 /** JSX escapes all text, so users' text stays text. */
@@ -57,7 +58,7 @@ interface LayoutProps {
 }
 
 export function Layout({
-  request: { base, caller, zone, refusal, may },
+  request: { context, base, caller, zone, refusal, may },
   title,
   section,
   live,
@@ -67,6 +68,10 @@ export function Layout({
     name === section ? 'page' : undefined;
   return (
     <Document base={base} title={title} zone={zone}>
+      {/* With <base>, a bare fragment would lead to the overview. */}
+      <a class="skip" href={`./${pathOf(context)}#content`}>
+        Skip to content
+      </a>
       <header class="top">
         <Brand />
         <nav aria-label="Main">
@@ -104,7 +109,7 @@ export function Layout({
         </form>
       </header>
       <p id="stale" class="notice bad" role="alert" hidden />
-      <main>
+      <main id="content">
         {refusal && (
           <p class="notice bad" role="alert" id="error">
             {asSentence(refusal.message)}

@@ -1,8 +1,10 @@
 import { DAY } from '../../model/duration.ts';
+import { pauseAt } from '../../model/schedule.ts';
 import type { ScheduleView } from '../../scheduler/control/view.ts';
 import { WEEKEND } from '../../timing/calendars/calendar.ts';
 import { dateOfDay, dayOfWall, monthAround, weekdayOf } from '../../timing/calendars/days.ts';
 import { formatIn } from '../../timing/instant.ts';
+import { jitterOf } from '../../timing/jitter.ts';
 import { closedInWords } from '../../timing/preview.ts';
 import { businessDaysOf, timingOf } from '../../timing/timing.ts';
 import { zoneNamed } from '../../timing/zone.ts';
@@ -16,10 +18,14 @@ export function Months({ schedule: fields, now }: { schedule: ScheduleView; now:
   const [timing, days, zone] = [timingOf(fields), businessDaysOf(fields), zoneNamed(fields.timezone)];
   const next = timing({ at: now });
   if (!next) return <></>;
-  const isPaused = (at: number): boolean =>
-    [...(fields.paused ? [fields.paused] : []), ...fields.plannedPauses].some(
-      ({ since, until }) => Date.parse(since) <= at && !(until && Date.parse(until) <= at),
-    );
+  const pauses = [...(fields.paused ? [fields.paused] : []), ...fields.plannedPauses].map(
+    ({ by, since, until }) => ({
+      by,
+      since: Date.parse(since),
+      until: until ? Date.parse(until) : undefined,
+      planned: true as const,
+    }),
+  );
 
   function Day({ day }: { day: number }): Markup {
     const first = timing({ at: Math.max(zone.firstReach(day * DAY) - 1, now) });
@@ -28,7 +34,7 @@ export function Months({ schedule: fields, now }: { schedule: ScheduleView; now:
     const isBeyond = day > (days?.through ?? Infinity);
     const [tone, fate] = isBeyond
       ? ['bad', 'missed, as its calendar has ended,']
-      : fires && isPaused(first.at)
+      : fires && pauseAt(pauses, first.at + jitterOf(fields))
         ? ['warn', 'skipped by a pause']
         : ['busy', 'fires'];
     const what = fires ? `${fate} at ${formatIn(fields.timezone, first.at).slice(15)}` : closed;
