@@ -16,6 +16,9 @@ export interface Permissions {
   commands: boolean;
 }
 
+/** The permissions that are lists of names. */
+export const PERMISSION_LISTS = ['sources', 'pools', 'secrets', 'handlers', 'shared'] as const;
+
 /** Who asks for something. */
 export interface Caller {
   name: string;
@@ -105,9 +108,7 @@ export function sourceForPut(
 
 /** An editor's permissions in one line. */
 export function permissionsInWords({ commands, ...lists }: Partial<Permissions>): string {
-  const { sources, pools, secrets, handlers, shared } = lists;
-  return Object.entries({ sources, pools, secrets, handlers, shared })
-    .flatMap(([label, names]) => (names?.length ? `${label} ${names.join(', ')}` : []))
+  return PERMISSION_LISTS.flatMap((list) => (lists[list]?.length ? `${list} ${lists[list].join(', ')}` : []))
     .concat(commands ? 'commands' : [])
     .join('; ');
 }

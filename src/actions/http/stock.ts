@@ -2,6 +2,7 @@ import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LimitFunction } from 'p-limit';
 import type { buildConnector } from 'undici';
+import { within } from '../../process/deadline.ts';
 import { SHELF_LIFE } from '../kind.ts';
 
 /*
@@ -80,7 +81,8 @@ export class Stock {
       // A scout that opens later than this could vouch for no spare.
       if (this.#isGivenUp || performance.now() + HEAD_START >= this.#dueAt) return;
       // An origin that does not answer must not hold up the others.
-      await Promise.race([(this.#scout = this.#open()), sleep(HEAD_START, undefined, { ref: false })]);
+      this.#scout = this.#open();
+      await within(HEAD_START, this.#scout);
     });
     if (!(await this.#scout)) return;
     const first = performance.now() + HEAD_START;

@@ -18,6 +18,7 @@ const firstInstantOf = (schedule: Schedule): number => timingOf(schedule)(REFERE
  */
 export function keepNames(jobs: Schedule[], stored: Schedule[]): Schedule[] {
   const [names, taken] = [new Map<Schedule, string>(), new Set<string>()];
+  const firsts = new Map([...jobs, ...stored].map((each) => [each, firstInstantOf(each)]));
   // Unchanged lines come first. Each edited line then takes the name of the free line that is nearest in time.
   for (const keyOf of [lineOf, jobOf]) {
     const free = groupBy(
@@ -30,7 +31,7 @@ export function keepNames(jobs: Schedule[], stored: Schedule[]): Schedule[] {
         (free.get(keyOf(job)) ?? []).map((old) => ({
           job,
           old,
-          apart: Math.abs(firstInstantOf(job) - firstInstantOf(old)),
+          apart: Math.abs(firsts.get(job)! - firsts.get(old)!),
         })),
       );
     for (const { job, old } of pairs.toSorted((a, b) => a.apart - b.apart)) {

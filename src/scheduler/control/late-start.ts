@@ -14,18 +14,18 @@ import { alreadyRanOn } from '../already-ran.ts';
  * `startAt` counts only while its window is open, as for a subscription that begins now. After that it only anchors the
  * interval.
  */
-function pastNamedInstant(before: Entry, row: ScheduleRow, now: number): number | undefined {
+function pastNamedInstant(before: Entry, row: ScheduleRow, now: number): Cursor | undefined {
   const { at, every, startAt, startWithin } = row.definition;
   if (at === undefined && !(every && startAt)) return undefined;
   const timing = timingOf(row.definition);
   const first = timing({ at: -1 });
   if (!first || first.at > now) return undefined;
-  if (at !== undefined) return alreadyRanOn(row, first.at) ? undefined : first.at;
+  if (at !== undefined) return alreadyRanOn(row, first.at) ? undefined : first;
   // A program may set `startAt` to now at each boot. Without a period to stop it, the schedule would fire each time.
   if (isLive(before) && !row.retimed?.period) return undefined;
   const closesAt = Math.min(first.at + parseDuration(startWithin), timing(first)?.at ?? Infinity);
   const isOpen = now < closesAt + jitterOf(row.definition) && first.at > (before.state?.highest ?? 0);
-  return isOpen ? first.at : undefined;
+  return isOpen ? first : undefined;
 }
 
 /** Fires the instant from `pastNamedInstant` if its window is open. Otherwise records it as not run. */
@@ -38,8 +38,9 @@ export function lateStart(
   const [{ state }, { definition }] = [before, row];
   const { now, resetThrough, createdAt, floor } = moment;
   const { startWithin, retention } = definition;
-  const instant = pastNamedInstant(before, row, now);
-  if (instant === undefined) return {};
+  const cursor = pastNamedInstant(before, row, now);
+  if (!cursor) return {};
+  const instant = cursor.at;
   // If cronce's records do not reach back to the instant, the occurrence may already have run.
   if (instant <= (state?.highest ?? floor)) {
     const expired = instant < now - parseDuration(retention?.age ?? DEFAULT_RETENTION.age);
@@ -51,6 +52,6 @@ export function lateStart(
   // This edit records a later instant of the old timing, and a cursor never goes back.
   if (overdue.some(({ move }) => move.from <= now && instant <= move.through))
     return { move: singleMove(instant, missedByEdit()) };
-  if (now < dueAt + parseDuration(startWithin)) return { cursor: timingOf(definition)({ at: instant - 1 }) };
+  if (now < dueAt + parseDuration(startWithin)) return { cursor };
   return { move: singleMove(instant, tooLate('it was already past when the schedule was registered')) };
 }

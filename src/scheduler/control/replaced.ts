@@ -18,6 +18,12 @@ interface Edit {
   now: number;
 }
 
+/** A cancelled instant, and the new timing's instant for the same work, if it has one. */
+interface Replacement {
+  from: number;
+  to: number | undefined;
+}
+
 /** Points what an edit cancels to its replacement. The row remembers a replacement that has yet to fall due. */
 export function replaceCancelled(
   cancelled: Overdue[],
@@ -25,27 +31,28 @@ export function replaceCancelled(
 ): Pick<Retiming, 'overdue' | 'redirect'> & Pick<ScheduleRow, 'moved'> {
   const { old, row, instants, now } = edit;
   const { name } = row.definition;
-  let moved: ScheduleRow['moved'];
   /** `from` has the record, and `work` is the old timing's instant for the same work. */
-  const verdictOn = (from: number, work: number): Verdict => {
-    const to = instants.find((instant) => instant !== from && isSameWork(old, work, row, instant));
-    if (to === undefined) return changed(row.deletedAt ? 'deleted' : 'edited');
-    if (to > now) moved ??= { from, to };
-    return movedByEdit(scheduledId(name, to), toIso(to));
-  };
+  const replacementOf = (from: number, work: number): Replacement => ({
+    from,
+    to: instants.find((instant) => instant !== from && isSameWork(old, work, row, instant)),
+  });
+  const verdictOn = ({ to }: Replacement): Verdict =>
+    to === undefined
+      ? changed(row.deletedAt ? 'deleted' : 'edited')
+      : movedByEdit(scheduledId(name, to), toIso(to));
 
   // This edit may take away the replacement that an earlier edit made, before that has a record of its own.
-  const earlier = old.moved && old.moved.to > now ? old.moved : undefined;
-  const redirect = earlier && {
-    id: scheduledId(name, earlier.from),
-    verdict: verdictOn(earlier.from, earlier.to),
+  const earlier = old.moved && old.moved.to > now ? replacementOf(old.moved.from, old.moved.to) : undefined;
+  const fresh = cancelled.map(({ move: { from, through, verdict }, staysAs }) =>
+    verdict?.outcome === 'cancelled' && from === through && !staysAs ? replacementOf(from, from) : undefined,
+  );
+  return {
+    redirect: earlier && { id: scheduledId(name, earlier.from), verdict: verdictOn(earlier) },
+    overdue: cancelled.map((each, index) =>
+      fresh[index] ? { ...each, move: { ...each.move, verdict: verdictOn(fresh[index]) } } : each,
+    ),
+    moved: [earlier, ...fresh].find((each): each is ScheduleRow['moved'] => (each?.to ?? 0) > now),
   };
-  const overdue = cancelled.map((each) => {
-    const { from, through, verdict } = each.move;
-    if (verdict?.outcome !== 'cancelled' || from !== through || each.staysAs) return each;
-    return { ...each, move: { ...each.move, verdict: verdictOn(from, from) } };
-  });
-  return { overdue, redirect, moved };
 }
 
 function isSameWork(

@@ -15,6 +15,7 @@ import { isLive, type Entry } from '../../store/schedules/load.ts';
 import { latestRecords } from '../../store/history/records.ts';
 import type { Store } from '../../store/store.ts';
 import { readUpcoming } from '../../store/schedules/upcoming.ts';
+import { parseInstant } from '../../timing/instant.ts';
 import { jitterOf } from '../../timing/jitter.ts';
 import { withRecoveryAfresh } from '../../timing/recovery.ts';
 import { checkSchedules, type Schedule, scheduleSchema } from '../definition.ts';
@@ -29,7 +30,6 @@ import {
   pauseRequest,
   resumeRequest,
   scheduleQuery,
-  spanIn,
   statedSource,
 } from './requests.ts';
 import { requireOperable } from './permissions.ts';
@@ -143,7 +143,7 @@ export class Schedules {
     const result = await applySchedules(this.#store, {
       ...request,
       schedules,
-      asOf: spanIn({ since: asOf }).since,
+      asOf: asOf === undefined ? undefined : parseInstant(asOf, 'UTC'),
       caller,
       publicUrl: this.#publicUrl,
       prune: prune ? (): boolean => true : undefined,

@@ -1,6 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
-import { type Caller, type Permissions, ROLES, ROOT, type Token } from '../../model/access.ts';
+import {
+  type Caller,
+  type Permissions,
+  PERMISSION_LISTS,
+  ROLES,
+  ROOT,
+  type Token,
+} from '../../model/access.ts';
 import { check } from '../../model/check.ts';
 import { DAY, MINUTE } from '../../model/duration.ts';
 import { name, orDate, shortText, word } from '../../model/fields.ts';
@@ -48,7 +55,7 @@ export function completeAccess<Fields extends Access>(fields: Fields, context: z
     if (!sources?.length) refuse('sources', 'an editor needs at least one source');
     return { ...fields, pools, secrets, handlers, shared, commands };
   }
-  for (const field of ['sources', 'pools', 'secrets', 'handlers', 'shared', 'commands'] as const)
+  for (const field of [...PERMISSION_LISTS, 'commands'] as const)
     if (fields[field] !== undefined) refuse(field, `applies only to the role editor, not ${role}`);
   return fields;
 }

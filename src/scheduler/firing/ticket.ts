@@ -80,6 +80,7 @@ export function scheduledTicket({ row, state, wait }: StoredSchedule, present: M
     claimAt: moment.claimAt ?? dueAt,
     closesAt,
     overlap: row.definition.overlap,
+    after: namesIn(row.definition.after),
     move: encoded,
     nextDueAt: move.next && move.next.at + jitter,
   });
@@ -120,23 +121,26 @@ export function manualTicket(
     // With `skip`, the run was accepted only while nothing ran. If something has started since, the run waits for it.
     overlap: overlap === 'allow' ? overlap : 'wait',
     yields: catchUp ? 1 : undefined,
+    after: manual.origin.ignoreAfter ? undefined : namesIn(after),
   });
-  if (manual.origin.ignoreAfter) ticket.request.after = undefined;
   return { ...ticket, member: id, manual };
 }
 
-type OwnPart = Omit<ClaimRequest, 'version' | 'heldFor' | 'limits' | 'after' | 'callback' | 'ending'>;
+function namesIn(field: string | string[] | undefined): string[] | undefined {
+  return field?.length ? listOf(field) : undefined;
+}
+
+type OwnPart = Omit<ClaimRequest, 'version' | 'heldFor' | 'limits' | 'callback' | 'ending'>;
 
 function ticketFor({ row, state }: StoredSchedule, verdict: Verdict | undefined, own: OwnPart): Ticket {
-  const { name, limit, after } = row.definition;
+  const { name, limit } = row.definition;
   const [action, timeout] = [row.definition.action as Action, parseDuration(row.definition.timeout)];
   const callbackToken =
     !verdict && awaitsCallback(action) ? randomBytes(24).toString('base64url') : undefined;
   const request = Object.assign(own, {
     version: state.version,
     heldFor: timeout + OVERRUN,
-    limits: limit?.length ? listOf(limit) : undefined,
-    after: after?.length ? listOf(after) : undefined,
+    limits: namesIn(limit),
     callback: callbackToken === undefined ? undefined : { tokenHash: hash('sha256', callbackToken), timeout },
     ending: verdict && encodeEnding(verdict),
   });
