@@ -1,8 +1,12 @@
 import { describe, expect } from 'vitest';
+import { ROOT } from '../../src/model/access.ts';
 import { instantOf } from '../../src/model/occurrence-id.ts';
+import { Plan } from '../../src/scheduler/control/catch-up-plan.ts';
 import { WAIT } from '../../src/store/format/lines.ts';
-import { command, http } from '../support/cronce.ts';
+import { startCatchUp } from '../../src/store/recovery/catch-ups.ts';
+import { command, http, NEVER } from '../support/cronce.ts';
 import { startRedis } from '../support/redis.ts';
+import { startStore } from '../support/store.ts';
 import { fileScope, test } from '../support/test.ts';
 import { eventually } from '../support/wait.ts';
 import { moveCursor, startOffice } from './support.ts';
@@ -75,15 +79,12 @@ describe.concurrent('a catch-up', () => {
     await office.catchUp({ schedule: 'bounded', since, until });
     expect(office.keysOf('bounded')).toEqual(ids.slice(1, 3));
 
-    const endAt = new Date(Date.now() + 3500).toISOString();
-    await cronce.put('frozen', {
-      every: '1s',
-      startAt: new Date(Date.now() + 1000).toISOString(),
-      endAt,
-      recovery: 'manual',
-      action: http(receiver.url),
-    });
+    const frozen = { recovery: 'manual', action: http(receiver.url) };
+    await cronce.put('frozen', { ...frozen, ...NEVER });
     await cronce.post('/v1/schedules/frozen/pause');
+    const startAt = new Date(Date.now() + 3000);
+    const endAt = new Date(startAt.getTime() + 2500);
+    await cronce.put('frozen', { ...frozen, every: '1s', startAt, endAt });
     await eventually(async () => (await cronce.history('frozen'))[0].count === 3);
     expect((await plan({ schedule: 'frozen' })).runs).toEqual([]);
     expect(await office.catchUp({ schedule: 'frozen', paused: true })).toMatchObject({
@@ -256,7 +257,7 @@ describe.concurrent('a catch-up among other work', () => {
 
   test('makes a scheduled occurrence wait for its run, and never skip', async ({ scope }) => {
     const own = await startOffice(scope);
-    const first = Date.now() + 2500 - 2 * 3_600_000;
+    const first = Date.now() + 6000 - 2 * 3_600_000;
     await own.cronce.put('busy', {
       every: '1h',
       startAt: new Date(first).toISOString(),
@@ -281,6 +282,19 @@ describe.concurrent('a catch-up among other work', () => {
       .exec();
     await own.finished(id);
     expect(own.keysOf('busy').map((key) => (instantOf(key) - first) / 3_600_000)).toEqual([0, 2, 1]);
+  });
+
+  test('leaves out a schedule that is edited between the plan and the start', async ({ scope }) => {
+    const own = await startOffice(scope);
+    await own.outage('edited', 2);
+    const store = await startStore(scope, own.redis, 'office');
+    const plan = await Plan.make(store, { caller: ROOT, paused: false, from: 0, through: Date.now() });
+    const { runs } = plan.chains[0];
+    for (const run of runs) run.id = run.for.replace('@', '@manual-late-');
+    await own.cronce.put('edited', { ...(await own.cronce.get('/v1/schedules/edited')), pool: 'other' });
+    const about = { id: 'late', by: 'admin', startedAt: new Date().toISOString() };
+    expect([...(await startCatchUp(store, about, plan))]).toEqual(runs);
+    expect(await own.cronce.all('/v1/catch-ups')).toEqual([]);
   });
 
   test('counts a stretch that was too long to count, and survives a restart', async ({ scope }) => {

@@ -13,7 +13,7 @@ import { requireOperable } from './permissions.ts';
 import { catchUpRequest, pageQuery, spanIn } from './requests.ts';
 
 const OVERTAKEN =
-  'while this was being planned, its schedule was run by hand or by another catch-up, or Redis was reset';
+  'while this was being planned, its schedule was changed or run by somebody else, or Redis was reset';
 
 /** What can be done with catch-ups. Once one has started, the instances carry it on from the store. */
 export class CatchUps {

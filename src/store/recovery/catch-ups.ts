@@ -28,6 +28,7 @@ export interface Chain {
 
 const encodedChain = z.object({
   name: z.string(),
+  version: z.int(),
   chain: z.object({
     catchUp: z.string(),
     pool: z.string(),
@@ -117,7 +118,7 @@ function encodeChain(
     run: '',
     tags: tags.join(','),
   };
-  return { name, chain, turns, counts };
+  return { name, version: state.version, chain, turns, counts };
 }
 
 export const readChainsScript = new Script({

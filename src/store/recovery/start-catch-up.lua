@@ -1,7 +1,7 @@
 -- Adds a portion of a catch-up's runs to it, and starts it if this is the first.
 --
 -- Guarantee: a schedule's runs are refused if the schedule is in another catch-up. They are also refused if the
---   schedule has had a manual run, or Redis a reset, since the caller judged them.
+--   schedule has had a change or a manual run, or Redis a reset, since the caller judged them.
 -- Input: the catch-up's `id`, what it is `about`, its audit `entry`, the `resetThrough` that the caller saw, and the
 --   `chains`.
 -- Output: for each chain, 1 if it was added or 0. During a roll call, "later".
@@ -51,7 +51,7 @@ end
 
 local function add(each)
   local name, state, chain = each.name, states.get(each.name), chains.get(each.name)
-  local isFree = not chain and state and state.runs == each.chain.runs
+  local isFree = not chain and state and state.runs == each.chain.runs and state.version == each.version
   if not (chain and chain.catchUp == input.id or isFree) then return 0 end
   if meta.resetThrough ~= input.resetThrough or db.call('HEXISTS', key, 'stoppedBy') == 1 then return 0 end
 
