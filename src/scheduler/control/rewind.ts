@@ -1,4 +1,5 @@
 import { type Caller, trusted } from '../../model/access.ts';
+import { MINUTE } from '../../model/duration.ts';
 import { toIso } from '../../model/iso.ts';
 import { instantOf, scheduledId } from '../../model/occurrence-id.ts';
 import { mayHaveRun, type Occurrence } from '../../model/occurrence.ts';
@@ -73,7 +74,8 @@ export async function rewind(
 async function callOffRuns(store: Store, { name: by }: Caller, now: number): Promise<void> {
   for await (const catchUps of pagesOf((page) => listCatchUps(store, page), 1000))
     for (const catchUp of catchUps) if (!catchUp.finishedAt) await stopCatchUp(store, catchUp, by);
-  for await (const runs of allHistory(store, { outcome: ['pending'], since: now }))
+  // The margin spares runs that are requested during the rewind.
+  for await (const runs of allHistory(store, { outcome: ['pending'], since: now + MINUTE }))
     for (const { id } of runs) await cancelOccurrence(store, id, by);
 }
 
