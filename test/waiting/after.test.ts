@@ -1,5 +1,5 @@
 import { describe, expect } from 'vitest';
-import { http, NEVER } from '../support/cronce.ts';
+import { command, http, NEVER } from '../support/cronce.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { test } from '../support/test.ts';
 import { eventually } from '../support/wait.ts';
@@ -20,6 +20,23 @@ describe.concurrent('after', () => {
     expect(receiver.of('report')).toEqual([]);
     receiver.release();
     await cronce.recorded('report', 'succeeded');
+  });
+
+  test('can be released by hand while it waits, with a pause and a run that ignores it', async ({
+    scope,
+  }) => {
+    const [receiver, { cronce }, at] = [await startReceiver(scope), await startGroup(scope), soon()];
+    const schedules = [
+      { name: 'close', at, action: command('exit 1') },
+      { name: 'report', at, after: 'close', action: http(receiver.url) },
+    ];
+    await cronce.post('/v1/apply', { schedules });
+    await eventually(async () => (await cronce.get('/v1/schedules/report')).waiting);
+    await cronce.post('/v1/schedules/report/pause');
+    const [{ id }] = await cronce.recorded('report', 'skipped');
+    await cronce.post('/v1/schedules/report/resume');
+    await cronce.finished((await cronce.run('report', { for: id, ignoreAfter: true })).id);
+    expect(receiver.arrivals.map(({ key }) => key)).toEqual([id]);
   });
 
   test('follows a close that a person repairs, and is missed without one', async ({ scope }) => {
@@ -55,16 +72,15 @@ describe.concurrent('after', () => {
 
   test('a waiting manual run overlaps nothing, is not doubled, and ends with an edit', async ({ scope }) => {
     const [{ cronce }, receiver] = [await startGroup(scope, 1), await startReceiver(scope)];
-    const [action, at] = [http(receiver.url), soon(3000)];
-    const report = { name: 'report', at, after: 'close', action };
-    await cronce.post('/v1/apply', { schedules: [{ name: 'close', at, action }, report] });
+    const action = http(receiver.url);
+    await cronce.put('never', { ...NEVER, action });
+    await cronce.put('report', { at: soon(4000), after: 'never', action });
     await cronce.run('report');
     await waiting(cronce);
     await expect(cronce.run('report')).rejects.toThrow(/409/);
-    await cronce.recorded('close', 'succeeded');
+    await waiting(cronce, 2);
     expect(await cronce.history('report', { outcome: 'skipped' })).toEqual([]);
 
-    await cronce.put('never', { ...NEVER, action });
     await cronce.put('other', { ...NEVER, after: 'never', action });
     const { id } = await cronce.run('other');
     await eventually(async () => (await cronce.get(`/v1/occurrences/${id}`)).waiting);
