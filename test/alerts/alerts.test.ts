@@ -148,7 +148,7 @@ describe.concurrent('alerts', () => {
     const { cronce, hook, another } = await startWatched(scope, {
       answer: (_, response) => down && response.writeHead(503).end(),
     });
-    await cronce.put('billing', { every: '1s', action: answering(500) });
+    await cronce.put('billing', { every: '4s', action: answering(500) });
     const status = await eventually(async () => {
       const found = await cronce.get('/v1/status');
       return found.problems.length > 0 && found;
@@ -159,6 +159,7 @@ describe.concurrent('alerts', () => {
     });
     const successor = await another();
     await cronce.stop('SIGTERM');
+    await successor.recorded('billing', 'failed', 2);
     down = false;
     await eventually(async () => (await successor.get('/v1/status')).alerts.owed.length === 0);
     expect(new Set(hook.arrivals.map(({ headers }) => headers['webhook-id'])).size).toBe(1);

@@ -19,8 +19,9 @@ test.concurrent(
     const { cronce, receiver } = await startOffice(scope, { env: { CRONCE_ALERT_WEBHOOK: hook.url } });
     const failing = {
       every: '2s',
-      startAt: soon(500),
-      endAt: soon(12_000),
+      overlap: 'allow',
+      startAt: soon(2000),
+      endAt: soon(13_500),
       action: http(`${receiver.url}/status/500`),
     };
     await cronce.put('manual', { ...failing, recovery: 'manual' });

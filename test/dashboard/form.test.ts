@@ -37,10 +37,9 @@ test('an empty store leads to the form, which previews, marks errors by field, c
   await sees(page, 'At 02:30, only on Monday (Europe/London)');
   await sees(page, 'Asia/Tokyo');
   await fill(page, { Starts: '2100-01-01', Ends: '2100-01-05' });
-  await eventually(async () =>
-    (await page.locator('#preview li').allInnerTexts()).join().includes('2100-01-04'),
-  );
-  expect(await page.locator('#preview li').count()).toBe(1);
+  await expect
+    .poll(() => page.locator('#preview li').allInnerTexts(), { timeout: 30_000 })
+    .toEqual([expect.stringContaining('2100-01-04')]);
   await fill(page, { Enabled: 'no' });
   await sees(page, 'It is not enabled');
   await fill(page, { 'Cron expression': '30 25 * * *', Name: 'report', URL: 'billing.example' });

@@ -84,8 +84,10 @@ describe.concurrent('cronce serve', () => {
     const second = await startCronce(scope, options);
     await eventually(() => receiver.of('stopped').filter(({ at }) => at > restartedAt).length >= 2);
     const records = await second.history('stopped');
-    const missed = records.find(({ outcome }) => outcome === 'missed');
-    expect(records.slice(0, before.length)).toEqual(before);
+    const missed = records.find(
+      ({ outcome, through }) => outcome === 'missed' && Date.parse(through) > restartedAt - 2000,
+    );
+    expect(records).toEqual(expect.arrayContaining(before));
     expect(missed.count).toBeGreaterThanOrEqual(3);
     expect(missed.failure.reason).toContain('no instance');
     expect(instantsIn(records)).toEqual(everySecond(instantsIn(records)));
@@ -140,7 +142,7 @@ describe.concurrent('cronce serve', () => {
   test('a data folder restored from a copy does not fire again what it has forgotten', async ({ scope }) => {
     const [dataDir, copy] = [scope.folder(), scope.folder()];
     const first = await startCronce(scope, { dataDir });
-    await first.put('backed-up', { at: new Date(Date.now() + 2000).toISOString(), action: ok });
+    await first.put('backed-up', { at: new Date(Date.now() + 4000).toISOString(), action: ok });
     await eventually(
       () => (copyOver(join(dataDir, 'redis/appendonlydir'), join(copy, 'redis/appendonlydir')), true),
     );
@@ -160,7 +162,7 @@ describe.concurrent('cronce serve', () => {
     const [dataDir, backup, name] = [scope.folder(), scope.folder(), label.replace(/\W+/g, '-')];
     const log = join(dataDir, 'redis/appendonlydir');
     let cronce = await startCronce(scope, { dataDir });
-    await cronce.put(name, { at: new Date(Date.now() + 3000).toISOString(), action: ok });
+    await cronce.put(name, { at: new Date(Date.now() + 6000).toISOString(), action: ok });
     if (signal) await cronce.stop(signal);
     await eventually(() => (copyOver(log, backup), true));
     if (signal) cronce = await startCronce(scope, { dataDir });

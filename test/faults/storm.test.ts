@@ -69,7 +69,7 @@ describe.concurrent('the harness can fail', { timeout: 240_000 }, () => {
       });
       const [[redis], [first, second, claimant]] = [world.store.nodes, world.members];
       await world.api.put('once', {
-        at: new Date(Date.now() + 500).toISOString(),
+        at: new Date(Date.now() + 2500).toISOString(),
         action: http(`${world.receiver.url}/ok`),
       });
       await redis.admin.save();

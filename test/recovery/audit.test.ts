@@ -25,9 +25,9 @@ test.concurrent(
     await cronce.call('PUT', '/v1/schedules/invoices', edited, dana);
     const forced = await cronce.finished((await cronce.run('invoices', { for: id, force: true }, dana)).id);
     await cronce.post(`/v1/occurrences/${id}/note`, { note: '=1+1' });
-    await cronce.post(`/v1/occurrences/${id}/ack`, { note: 'paid' });
     await cronce.post('/v1/schedules/invoices/pause', { until: '1h' });
     await cronce.post('/v1/schedules/invoices/resume');
+    await cronce.post(`/v1/occurrences/${id}/ack`, { note: 'paid' });
     await cronce.call('PUT', '/v1/limits/crm', { concurrent: 2 });
     await cronce.call('DELETE', '/v1/limits/crm');
     await cronce.call('DELETE', '/v1/tokens/dana');
@@ -35,7 +35,7 @@ test.concurrent(
 
     const entries = (await cronce.all('/v1/audit', { limit: '3' })).reverse();
     expect(entries.map(({ type }) => type).join(' ')).toBe(
-      'token_created created edited forced annotated acknowledged paused resumed limit_set limit_deleted token_revoked',
+      'token_created created edited forced annotated paused resumed acknowledged limit_set limit_deleted token_revoked',
     );
     expect(await cronce.all('/v1/audit', { schedule: 'invoices', by: 'dana' })).toMatchObject([
       { type: 'forced', subject: forced.id, for: id },
@@ -44,8 +44,8 @@ test.concurrent(
         changes: expect.arrayContaining([{ field: 'timezone', before: 'UTC', after: 'Asia/Tokyo' }]),
       },
     ]);
-    expect(await cronce.all('/v1/audit', { type: 'paused,resumed', until: entries[6].at })).toContainEqual(
-      entries[6],
+    expect(await cronce.all('/v1/audit', { type: 'paused,resumed', until: entries[5].at })).toContainEqual(
+      entries[5],
     );
     expect(await cronce.all('/v1/audit', { since: '2190-01-01' })).toEqual([]);
     expect(cronce.logs().flatMap(({ audit }) => audit ?? [])).toEqual(entries);

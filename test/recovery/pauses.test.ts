@@ -11,8 +11,8 @@ const view = (name) => cronce.get(`/v1/schedules/${name}`);
 
 describe.concurrent('a pause', () => {
   test('can begin later, and skips only what falls due in it', async () => {
-    await cronce.put('later', { every: '1s', action });
-    const second = Math.ceil(Date.now() / 1000) * 1000;
+    await cronce.put('later', { every: '1s', overlap: 'allow', action });
+    const second = Math.ceil(Date.now() / 1000) * 1000 + 2000;
     const from = new Date(second + 1500).toISOString();
     expect(await cronce.post('/v1/schedules/later/pause', { from, until: '2s' })).toMatchObject({
       paused: null,

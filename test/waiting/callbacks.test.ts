@@ -110,7 +110,7 @@ describe.concurrent('completion: callback', () => {
     const [{ cronce, redis }, receiver] = [await startGroup(scope, 1), await startReceiver(scope)];
 
     await cronce.put('job', {
-      at: soon(),
+      at: soon(4000),
       action: http(`${receiver.url}/status/202`, { completion: 'callback' }),
     });
     await redis.admin.save();
