@@ -16,7 +16,7 @@ export function severityOf({ outcome, failure }: Ending | Occurrence): Severity 
 }
 
 /** Whether a scheduled occurrence with this ending needs attention. One that a person paused or cancelled does not. */
-export function isOwed(ending: Ending | Occurrence): boolean {
+export function needsResolving(ending: Ending | Occurrence): boolean {
   if (ending.failure?.code === 'changed') return ending.result?.movedTo === undefined;
   return ['mild', 'bad'].includes(severityOf(ending));
 }

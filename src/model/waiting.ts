@@ -1,7 +1,7 @@
 export const WAIT_TYPES = ['limit', 'after', 'overlap', 'target'] as const;
 
 /** What an occurrence waits for: a full limit, a schedule that has yet to succeed or end, or a target's slower pace. */
-export interface Obstacle {
+export interface Gate {
   type: (typeof WAIT_TYPES)[number];
   name: string;
 }
@@ -14,10 +14,10 @@ export interface Waiting {
   since: string;
   /** When its window closes, and it is missed. */
   until: string;
-  for: Obstacle[];
+  for: Gate[];
 }
 
-const IN_WORDS: Record<Obstacle['type'], (name: string) => string> = {
+const IN_WORDS: Record<Gate['type'], (name: string) => string> = {
   limit: (name) => `a place in the limit "${name}"`,
   after: (name) => `"${name}" to succeed`,
   overlap: () => 'the last occurrence to end',

@@ -1,6 +1,6 @@
 import { DAY, HOUR, MINUTE, SECOND } from './duration.ts';
 import type { Failure } from './failure.ts';
-import { isOwed } from './health.ts';
+import { needsResolving } from './health.ts';
 import type { Limit } from './limit.ts';
 import {
   MOST_COUNTED,
@@ -47,7 +47,7 @@ export function resolutionInWords(resolution: Resolution): string {
 export function standingOf(record: Occurrence): string | undefined {
   const { unresolved, count, resolution } = record;
   if (resolution) return `resolved: ${resolutionInWords(resolution)}`;
-  if (unresolved === undefined || !isOwed(record)) return undefined;
+  if (unresolved === undefined || !needsResolving(record)) return undefined;
   if (unresolved === 0) return 'resolved';
   if (record.rerunInDoubt) return 'unresolved, and a run by hand since may have taken effect';
   return count === 1 || unresolved === count

@@ -8,7 +8,7 @@ import { Clock } from './redis/clock.ts';
 import { type Connection, connectOrFail, onceOnlyConnection } from './redis/connection.ts';
 import { explainError } from './redis/errors.ts';
 import type { Script } from './redis/script.ts';
-import { type Mark, Witness } from './witness.ts';
+import { type WriteMark, Witness } from './witness.ts';
 
 export interface StoreOptions {
   address: RedisAddress;
@@ -22,7 +22,7 @@ export interface StoreOptions {
 
 export interface Reply<Output> {
   output: Output;
-  mark: Mark;
+  mark: WriteMark;
 }
 
 type Scripted = Record<string, (...args: string[]) => unknown>;

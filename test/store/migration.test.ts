@@ -83,7 +83,7 @@ describe.concurrent('from format 1', { timeout: 180_000 }, () => {
   });
 
   test('the index that an old 404 moves to is renamed with it, so that no later portion overwrites it', () => {
-    const effects = { renames: {}, owed: [], unproven: [] };
+    const effects = { renames: {}, unresolved: [], unproven: [] };
     const detail = '{"code":"not_found","reason":"","result":{"status":404}}';
     const line = ['schedule/failed/permanent/none', 1, 1, 1, '', 1, 1, 'billing', '', detail, '', ''].join(
       '\t',

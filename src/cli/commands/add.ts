@@ -5,6 +5,7 @@ import { inField, messageOf, Refusal } from '../../model/refusal.ts';
 import { timingIn } from '../../model/schedule.ts';
 import { describeSchedule } from '../../timing/describe.ts';
 import { connect, type RemoteOptions } from '../connect.ts';
+import { programName } from '../terminal.ts';
 import { print, printJson, styled } from '../output/print.ts';
 import { printPreview, printTimingChange, remarkOnObstacles, remarkOnSource } from '../output/schedule.ts';
 
@@ -56,7 +57,8 @@ export async function add(name: string, program: string[], options: AddOptions):
   const after = schedule.nextAt ? Date.parse(schedule.nextAt) - 1 : Date.now();
   const { calendarVersions: _, ...timing } = timingIn(schedule);
   printPreview(await client.preview({ ...timing, after: toIso(after), count: 3 }), schedule.timezone, after);
-  if (schedule.paused) print(styled('yellow', `It is still paused; end that with: cronce resume ${name}`));
+  if (schedule.paused)
+    print(styled('yellow', `It is still paused; end that with: ${programName()} resume ${name}`));
 }
 
 function actionFrom(

@@ -4,6 +4,7 @@ import { Refusal } from '../../model/refusal.ts';
 import { OUTLOOK, SAFETY, safetyOf, whatHappened } from '../../model/words.ts';
 import type { RunRequest } from '../../scheduler/control/requests.ts';
 import { connect, gather, type RemoteOptions } from '../connect.ts';
+import { programName } from '../terminal.ts';
 import { follow, OutputWriter } from '../output/follow.ts';
 import { print, printJson, remark, state } from '../output/print.ts';
 
@@ -19,7 +20,7 @@ export async function run(name: string, options: RunOptions): Promise<void> {
   if (!wait) {
     if (json) return printJson(asked);
     print(asked.id);
-    return remark(`Follow it with: cronce logs --follow ${asked.id}`);
+    return remark(`Follow it with: ${programName()} logs --follow ${asked.id}`);
   }
   const ended = await followToEnd(client, asked, options);
   if (ended.failure) process.exitCode = 1;
@@ -66,7 +67,7 @@ async function followToEnd(
     if (!(error instanceof Refusal)) throw error;
     throw new Refusal(
       error.kind,
-      `${error.message}\n${occurrence.id} may still be running; see: cronce show ${occurrence.id}`,
+      `${error.message}\n${occurrence.id} may still be running; see: ${programName()} show ${occurrence.id}`,
     );
   });
   writer.end();

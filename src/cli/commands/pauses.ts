@@ -5,7 +5,7 @@ import type { ScheduleView } from '../../scheduler/control/view.ts';
 import { connect, type RemoteOptions } from '../connect.ts';
 import { print, printJson, styled } from '../output/print.ts';
 import { pauseInWords, when } from '../output/schedule.ts';
-import { shellWord } from '../terminal.ts';
+import { programName, shellWord } from '../terminal.ts';
 
 const MOST_LISTED = 20;
 
@@ -33,14 +33,16 @@ export async function pause(name: string | undefined, options: Options & PauseRe
     );
     for (const each of from ? reply.schedules.slice(0, MOST_LISTED) : [])
       printSkipped(await client.get(each));
-    return print(`To lift this pause: cronce resume --tag ${shellWord(tag!)}${from ? ' --planned' : ''}`);
+    return print(
+      `To lift this pause: ${programName()} resume --tag ${shellWord(tag!)}${from ? ' --planned' : ''}`,
+    );
   }
   const schedule = await client.pause(name, request);
   if (json) return printJson(schedule);
   const { paused } = schedule;
   if (paused)
     print(
-      `Paused ${name} until ${paused.until ? when(paused.until, schedule.timezone) : `you run: cronce resume ${name}`}`,
+      `Paused ${name} until ${paused.until ? when(paused.until, schedule.timezone) : `you run: ${programName()} resume ${name}`}`,
     );
   if (paused?.others) {
     print('It has several pauses, and stays paused while any of them holds:');
@@ -72,7 +74,7 @@ export async function resume(name: string | undefined, options: Options & Resume
   const next = schedule.nextAt ? when(schedule.nextAt, schedule.timezone) : 'no further occurrence';
   print(`${before.paused ? `Resumed ${name}` : `${name} was not paused`}. Next: ${next}`);
   printPlanned(schedule);
-  if (schedule.plannedPauses.length > 0) print(`To call that off: cronce resume ${name} --planned`);
+  if (schedule.plannedPauses.length > 0) print(`To call that off: ${programName()} resume ${name} --planned`);
 }
 
 function printPlanned(schedule: ScheduleView): void {

@@ -2,6 +2,7 @@ import { permissionsInWords } from '../../model/access.ts';
 import { amount, relative } from '../../model/words.ts';
 import type { TokenRequest } from '../../scheduler/control/tokens.ts';
 import { connect, type RemoteOptions } from '../connect.ts';
+import { programName } from '../terminal.ts';
 import {
   type Cell,
   print,
@@ -38,7 +39,7 @@ export async function status(options: RemoteOptions): Promise<void> {
     Records: counts(totals.occurrences),
     Unresolved:
       totals.unresolved > 0
-        ? styled('red', `${amount(totals.unresolved)}; see them with: cronce history --unresolved`)
+        ? styled('red', `${amount(totals.unresolved)}; see them with: ${programName()} history --unresolved`)
         : 'none',
     Waiting: totals.waiting > 0 && amount(totals.waiting),
     Overdue: totals.overdue > 0 && amount(totals.overdue),

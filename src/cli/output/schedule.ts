@@ -15,6 +15,7 @@ import { describeSchedule } from '../../timing/describe.ts';
 import { dateIn, formatIn, inZone } from '../../timing/instant.ts';
 import { closedBefore, closedInWords, type Preview } from '../../timing/preview.ts';
 import { zoneNamed } from '../../timing/zone.ts';
+import { programName } from '../terminal.ts';
 import { type Cell, print, printFacts, printRows, remark, state, styled } from './print.ts';
 
 const MOST_RETIMED = 50;
@@ -95,7 +96,7 @@ export function printSchedule(schedule: ScheduleView, usualDuration: number | un
     'Will be paused': schedule.plannedPauses.map((pause) => pauseInWords(pause, timezone)).join('; '),
     Unresolved:
       schedule.unresolved > 0 &&
-      styled('red', `${amount(schedule.unresolved)}; see: cronce history ${name} --unresolved`),
+      styled('red', `${amount(schedule.unresolved)}; see: ${programName()} history ${name} --unresolved`),
     Waiting: schedule.waiting
       ? waitingInWords(schedule.waiting, (instant) => when(instant, timezone))
       : undefined,

@@ -65,12 +65,12 @@ export function droppedDuties(old: ScheduleRow, row: ScheduleRow, oldNext: numbe
   const timing = timingOf(definition);
   return [...daysOf(definition, now - LONGEST_PERIOD, now)].flatMap(({ first, end }) => {
     const { keys } = dutyOf(definition, first.at);
-    const owed = coming.find((duty) => duty.keys.some((key) => keys.includes(key)));
-    let from: Cursor | undefined = owed && first;
+    const counterpart = coming.find((duty) => duty.keys.some((key) => keys.includes(key)));
+    let from: Cursor | undefined = counterpart && first;
     while (
       from &&
       from.at <= end &&
-      (dutyOf(definition, from.at).time < owed!.time || alreadyRanOn(row, from.at))
+      (dutyOf(definition, from.at).time < counterpart!.time || alreadyRanOn(row, from.at))
     )
       from = timing(from);
     if (!from || from.at > end) return [];

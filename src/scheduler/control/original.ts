@@ -66,9 +66,9 @@ export async function findOriginal(
  */
 export async function likelyOriginals(store: Store, schedule: StoredSchedule): Promise<string[]> {
   const { name } = schedule.row.definition;
-  const [owed] = (await readHistory(store, { schedule: name, unresolved: true, limit: 1 })).items;
+  const [lastUnresolved] = (await readHistory(store, { schedule: name, unresolved: true, limit: 1 })).items;
   const instants = [
-    owed && (await new Stretches(store, schedule.row).lastOutstanding(owed, ALL_TIME)),
+    lastUnresolved && (await new Stretches(store, schedule.row).lastOutstanding(lastUnresolved, ALL_TIME)),
     await latestIfNotDone(store, schedule),
   ];
   const ids = [...new Set(instants)].flatMap((instant) => (instant ? scheduledId(name, instant) : []));

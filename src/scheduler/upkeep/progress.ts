@@ -14,16 +14,16 @@ export function startReporting({ id: instance, store, errors }: Context, executo
   return new Loop(INTERVAL, errors, async () => {
     const startedBy = store.clock.now() - INTERVAL;
     const reports: ProgressReport[] = [];
-    const marks = new Map<Execution, string>();
+    const summaries = new Map<Execution, string>();
     for (const [id, execution] of executor.inHand) {
       const { run, startedAt = Infinity, grant } = execution;
       if (!run || startedAt > startedBy || (run.output.length === 0 && !run.report)) continue;
-      const mark = run.report ? JSON.stringify(run.report()) : String(run.output.length);
-      if (reported.get(execution) === mark) continue;
-      marks.set(execution, mark);
+      const summary = run.report ? JSON.stringify(run.report()) : String(run.output.length);
+      if (reported.get(execution) === summary) continue;
+      summaries.set(execution, summary);
       if (reports.push({ id, sequence: grant.sequence, ...run.progress() }) === MOST_REPORTS) break;
     }
     if (reports.length > 0) await writeProgress(store, instance, reports);
-    for (const [execution, mark] of marks) reported.set(execution, mark);
+    for (const [execution, summary] of summaries) reported.set(execution, summary);
   });
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isOwed, SEVERITIES, severityOf } from '../../model/health.ts';
+import { needsResolving, SEVERITIES, severityOf } from '../../model/health.ts';
 import { instantOf } from '../../model/occurrence-id.ts';
 import {
   buildOccurrence,
@@ -54,7 +54,7 @@ export const encodedEnding = z.object({
   output: z.string().optional(),
   severity: z.enum(SEVERITIES),
   /** This ending leaves a scheduled occurrence unresolved. */
-  owed: z.literal(true).optional(),
+  needsResolving: z.literal(true).optional(),
   tellOutput: z.boolean().optional(),
 });
 
@@ -75,7 +75,7 @@ export function encodeEnding(ending: Ending, tellOutput?: boolean): EncodedEndin
     steps,
     output,
     severity: severityOf(ending),
-    owed: (failure && isOwed(ending)) || undefined,
+    needsResolving: (failure && needsResolving(ending)) || undefined,
     tellOutput,
   };
 }

@@ -1,6 +1,6 @@
 import { toIso } from '../../model/iso.ts';
 import { scheduledId, scheduleOf } from '../../model/occurrence-id.ts';
-import type { Obstacle, Waiting } from '../../model/waiting.ts';
+import type { Gate, Waiting } from '../../model/waiting.ts';
 import { WAIT } from './lines.ts';
 
 /** The name of a pace starts with this character. The name of a user's limit cannot. */
@@ -29,14 +29,14 @@ export function decodeWait(member: string, line: string | null | undefined): Sto
     scheduledFor: toIso(instant),
     since: toIso(dueAt),
     until: toIso(closesAt),
-    for: wait.gates.split(',').map(obstacleAt),
+    for: wait.gates.split(',').map(decodeGate),
   };
   return { waiting, closesAt, recallAt, woken: wait.wokenAt > 0 };
 }
 
-function obstacleAt(gate: string): Obstacle {
+function decodeGate(gate: string): Gate {
   const [, type, name = ''] = /^(\w+):(.*)$/.exec(gate) ?? [];
   return name.startsWith(PACE_MARK)
     ? { type: 'target', name: name.slice(1) }
-    : { type: type as Obstacle['type'], name };
+    : { type: type as Gate['type'], name };
 }

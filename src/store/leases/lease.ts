@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { returns, Script } from '../redis/script.ts';
 import type { Store } from '../store.ts';
-import type { Mark } from '../witness.ts';
+import type { WriteMark } from '../witness.ts';
 
 /** What an instance tells the others about itself. */
 export interface InstanceInfo {
@@ -57,7 +57,7 @@ export const renewScript = new Script({
 /** Sends a script. If the reply shows that a roll call may be waiting, sends the script again with a testimony. */
 async function testifying<Output>(
   { witness, clock }: Store,
-  send: (given: z.input<typeof testimony> | undefined) => Promise<{ output: Output; mark: Mark }>,
+  send: (given: z.input<typeof testimony> | undefined) => Promise<{ output: Output; mark: WriteMark }>,
 ): Promise<Output[]> {
   for (const outputs: Output[] = []; ;) {
     const [given, sentAt] = [witness.testimony(clock.monotonic()), clock.monotonic()];

@@ -82,7 +82,7 @@ end
 -- Call this after a record is given an ending. Returns whether more occurrences are unresolved than before.
 function unresolved.noteEnding(name, id, ending)
   local record = records.get(id)
-  if ending.owed and record.trigger == 'schedule' then
+  if ending.needsResolving and record.trigger == 'schedule' then
     unresolved.open(id)
     return records.get(id).unresolved > record.unresolved
   end

@@ -1,4 +1,4 @@
-import { isOwed } from '../../../model/health.ts';
+import { needsResolving } from '../../../model/health.ts';
 import { instantOf } from '../../../model/occurrence-id.ts';
 import type { StepRecord } from '../../../model/occurrence.ts';
 import type { Pause, TimingFields } from '../../../model/schedule.ts';
@@ -91,7 +91,7 @@ function rewriteState(name: string, line: string, { toTrim }: SideEffects): stri
 function rewriteRecord(
   id: string,
   line: string,
-  { renames, heldByStore, owed, stretches, unproven }: SideEffects,
+  { renames, heldByStore, unresolved, stretches, unproven }: SideEffects,
   epoch: string,
 ): string {
   const record = RECORD_1.parse(line);
@@ -121,7 +121,7 @@ function rewriteRecord(
   );
   if (trigger !== 'schedule' || failure.length === 0 || instantOf(id) === undefined) return rewritten;
   if (record.count !== 1) stretches.push(id);
-  if (isOwed(decodeRecord(id, rewritten).occurrence)) owed.push(id);
+  if (needsResolving(decodeRecord(id, rewritten).occurrence)) unresolved.push(id);
   return rewritten;
 }
 

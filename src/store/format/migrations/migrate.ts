@@ -111,7 +111,7 @@ export class Migrator {
         heldByStore: [],
         toTrim: [],
         recoveredByNext: [],
-        owed: [],
+        unresolved: [],
         stretches: [],
         unproven: [],
       };

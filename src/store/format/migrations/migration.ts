@@ -11,7 +11,7 @@ export const sideEffects = z.object({
   /** The names of schedules with `recovery: next`. */
   recoveredByNext: z.array(z.string()),
   /** The ids of records that are unresolved unless a success has followed, and the ids of stretches. */
-  owed: z.array(z.string()),
+  unresolved: z.array(z.string()),
   stretches: z.array(z.string()),
   /** The ids of failures that said `effect: none` without proof. */
   unproven: z.array(z.string()),

@@ -3,7 +3,7 @@
 -- Guarantee: each field is in `old:KEY` until its new value is in KEY, so a migration can stop at any point.
 -- Input: the format's name `during` the migration, the `migrator`, the hash's `key`, and its `fields` with their new
 --   `values`. Also the side effects that migration.ts describes: `renames`, `heldByStore`, `toTrim`, `recoveredByNext`,
---   `owed`, `stretches` and `unproven`.
+--   `unresolved`, `stretches` and `unproven`.
 -- Output: 1, or 0 if this process no longer has the turn.
 
 local input = ...
@@ -44,7 +44,7 @@ end
 for _, id in ipairs(input.unproven) do
   records.update(id, { failure = (records.get(id).failure:gsub('/none$', '/possible')) })
 end
-for _, id in ipairs(input.owed) do
+for _, id in ipairs(input.unresolved) do
   local state = states.get((ids.split(id)))
   if state and state.health ~= 'deleted' and state.succeededAt < records.get(id).at then unresolved.open(id) end
 end
