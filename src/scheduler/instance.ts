@@ -14,6 +14,7 @@ import type { Peers } from './firing/intake.ts';
 import { Pipeline } from './firing/pipeline.ts';
 import { Planner } from './firing/planner.ts';
 import { CatchUpRunner } from './upkeep/catch-up.ts';
+import { startChainCheck } from './upkeep/chain-check.ts';
 import { LeaseKeeper } from './upkeep/lease-keeper.ts';
 import { startReporting } from './upkeep/progress.ts';
 import { startQueueCheck } from './upkeep/queue-check.ts';
@@ -99,6 +100,7 @@ export class Instance {
     this.#upkeep = [
       this.#waker,
       this.#catchUps.loop,
+      startChainCheck(context, pipeline),
       ...startSweeping(context, pipeline, () => this.plan()),
       startQueueCheck(context, pipeline),
       new Loop(context.lease / 3, context.errors, () => firstCheck.then(() => this.#zoneData.check())),

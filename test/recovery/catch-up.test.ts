@@ -3,12 +3,13 @@ import { ROOT } from '../../src/model/access.ts';
 import { instantOf } from '../../src/model/occurrence-id.ts';
 import { Plan } from '../../src/scheduler/control/catch-up-plan.ts';
 import { WAIT } from '../../src/store/format/lines.ts';
-import { startCatchUp } from '../../src/store/recovery/catch-ups.ts';
+import { checkChainsScript, startCatchUp } from '../../src/store/recovery/catch-ups.ts';
 import { command, http, NEVER } from '../support/cronce.ts';
 import { startRedis } from '../support/redis.ts';
 import { startStore } from '../support/store.ts';
 import { fileScope, test } from '../support/test.ts';
 import { eventually } from '../support/wait.ts';
+import { crowd, soon } from '../waiting/support.ts';
 import { moveCursor, startOffice } from './support.ts';
 
 const office = await startOffice(fileScope());
@@ -235,6 +236,32 @@ describe.concurrent('a catch-up', () => {
 });
 
 describe.concurrent('a catch-up among other work', () => {
+  test('is left whole by a walk over its chains that takes several portions', async ({ scope }) => {
+    const own = await startOffice(scope);
+    const schedules = crowd('idle', 700, {
+      every: '1s',
+      endAt: soon(6000),
+      recovery: 'manual',
+      pool: 'unserved',
+      action: command('true'),
+    });
+    await own.cronce.post('/v1/apply', { schedules: [...schedules, { ...schedules[0], name: 'single' }] });
+    await eventually(async () =>
+      (await own.cronce.all('/v1/schedules')).every(({ unresolved }) => unresolved),
+    );
+    await own.cronce.post('/v1/catch-up', { schedule: 'single' });
+    await own.cronce.post('/v1/catch-up');
+    const store = await startStore(scope, own.redis, 'office');
+    for (let portion = 0; portion < 30; portion++)
+      expect(await store.run(checkChainsScript, { limit: 100 })).toEqual([]);
+    expect(
+      (await own.cronce.all('/v1/catch-ups')).map(({ finishedAt, dropped }) => [finishedAt, dropped]),
+    ).toEqual([
+      [undefined, 0],
+      [undefined, 0],
+    ]);
+  });
+
   test('obeys a limit, comes last at it, and cancels what waits when it is stopped', async ({ scope }) => {
     const own = await startOffice(scope);
     await own.cronce.call('PUT', '/v1/limits/one', { concurrent: 1 });
@@ -295,6 +322,42 @@ describe.concurrent('a catch-up among other work', () => {
     const about = { id: 'late', by: 'admin', startedAt: new Date().toISOString() };
     expect([...(await startCatchUp(store, about, plan))]).toEqual(runs);
     expect(await own.cronce.all('/v1/catch-ups')).toEqual([]);
+  });
+
+  test.for([
+    ['its chain is gone', (admin) => admin.hdel('{office}:chains', 'damaged')],
+    ['its chain is not lined up', (admin, id) => admin.del(`{office}:ready:${id}:unserved`)],
+    ['it is not listed as under way', (admin) => admin.del('{office}:catching-up')],
+  ])('ends, and frees its schedule, if %s', async ([, damage], { scope }) => {
+    const own = await startOffice(scope);
+    await own.cronce.put('damaged', {
+      every: '1s',
+      recovery: 'manual',
+      pool: 'unserved',
+      action: command('true'),
+    });
+    await eventually(() => own.unresolved('damaged'));
+    const { id, runs } = await own.cronce.post('/v1/catch-up');
+    await damage(own.redis.admin, id);
+    expect(await own.finished(id)).toMatchObject({ total: runs.length, dropped: runs.length });
+    expect((await own.cronce.post('/v1/catch-up')).runs).toEqual(
+      expect.arrayContaining([expect.objectContaining({ for: runs[0].for })]),
+    );
+  });
+
+  test('goes on if the end of a run was written only in part', async ({ scope }) => {
+    const own = await startOffice(scope);
+    const ids = await own.outage('aborted', 2);
+    own.hang.add(ids[0]);
+    const { id } = await own.cronce.post('/v1/catch-up');
+    await eventually(() => own.held.length === 1);
+    // The script that ends the run is aborted after the record is written, and before the chain is.
+    await own.redis.admin.acl('SETUSER', 'default', '-srem');
+    own.release();
+    await own.cronce.recorded('aborted', 'succeeded');
+    await own.redis.admin.acl('SETUSER', 'default', '+srem');
+    expect(await own.finished(id)).toMatchObject({ succeeded: 2 });
+    expect(own.keysOf('aborted')).toEqual(ids);
   });
 
   test('counts a stretch that was too long to count, and survives a restart', async ({ scope }) => {

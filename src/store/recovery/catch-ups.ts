@@ -140,6 +140,13 @@ export const advanceScript = new Script({
   output: returns<[made: [pool: string, id: string][], againIn: number] | null>(),
 });
 
+export const checkChainsScript = new Script({
+  module: 'recovery.check-chains',
+  access: 'upkeep',
+  input: z.object({ limit: z.int() }),
+  output: returns<string[]>(),
+});
+
 export const stopCatchUpScript = new Script({
   module: 'recovery.stop-catch-up',
   access: 'upkeep',

@@ -64,6 +64,8 @@ local function add(each)
   db.call('HDEL', key, 'finishedAt')
   db.call('PERSIST', key)
   db.call('SADD', 'catching-up', input.id)
+  -- The walk in check-chains.lua may already have passed this name.
+  db.call('SREM', 'chainless', input.id)
   for _, counted in ipairs(each.counts) do
     setCount(counted)
   end
