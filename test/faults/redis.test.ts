@@ -1,3 +1,5 @@
+import { readFileSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
 import { pino } from 'pino';
 import { describe, expect } from 'vitest';
 import { createScheduler } from '../../src/index.ts';
@@ -194,6 +196,31 @@ describe.concurrent('Redis', { timeout: 240_000 + OUTAGE }, () => {
     }
     const { violations, outcomes } = await verify(world);
     expect([violations, outcomes.lost]).toEqual([[], undefined]);
+  });
+
+  test('a run from a torn end of its log, which it replays a restart later, does not start', async ({
+    scope,
+  }) => {
+    const [redis, receiver] = [await startRedis(scope, { args: SYNCED }), await startReceiver(scope)];
+    const start = (...args) =>
+      startCronce(scope, { redis, prefix: 'torn', args: ['--lease', '5s', ...args] });
+    const first = await start();
+    await first.put('billing', { ...NEVER, pool: 'later', action: http(receiver.url) });
+    const { id } = await first.run('billing');
+    await Promise.all([first.stop('SIGKILL'), redis.kill()]);
+    const log = join(redis.dir, 'appendonlydir/appendonly.aof.1.incr.aof');
+    const written = readFileSync(log);
+    truncateSync(log, written.indexOf('EXEC', written.indexOf(id)));
+    await redis.start();
+    const cronce = await start();
+    await eventually(async () => (await cronce.get('/v1/status')).store.lastResetAt);
+    expect(await cronce.history('billing')).toEqual([]);
+
+    await eventually(async () => (await cronce.request('GET', '/readyz')).status === 200);
+    await redis.kill();
+    await redis.start();
+    await start('--pools', 'later');
+    expect([(await cronce.finished(id)).outcome, receiver.arrivals]).toEqual(['lost', []]);
   });
 
   test.for(["Redis's log is cut short", "Redis's clock leaps ahead, and is put back"])(

@@ -41,9 +41,17 @@ local function declareReset()
   closeRollCall()
 end
 
+-- If Redis's log ends in the middle of a script, Redis leaves that script out. But the next time it loads the log, it
+-- applies the part that is there. So that script's serial is never used again, and what carries it does not start.
+local function skipSerial()
+  meta.serial = meta.serial + 1
+  db.call('SADD', 'skipped-serials', db.digits[meta.serial])
+end
+
 local function beginEpoch()
   if not reset.isRollCallOpen() then meta.endedEpochs = ' ' end
   meta.endedEpochs = meta.endedEpochs .. meta.epoch .. '=' .. db.digits[meta.serial] .. ' '
+  skipSerial()
   meta.doubtedSerial, meta.doubtedThrough, meta.contested = meta.serial, math.max(db.now, meta.writtenAt), 1
   meta.epoch = db.uniqueId
 end
@@ -127,7 +135,10 @@ function reset.forbids(dueAt, ending)
   return dueAt <= meta.resetThrough and not isLost
 end
 
--- Whether a pending manual run may have started without a trace.
-function reset.covers(pending) return (tonumber(pending.claim) or 0) <= meta.resetSerial end
+-- Whether a pending manual run may have started without a trace, or have been asked for again because it had vanished.
+function reset.covers(pending)
+  local serial = tonumber(pending.claim) or 0
+  return serial <= meta.resetSerial or db.call('SISMEMBER', 'skipped-serials', db.digits[serial]) == 1
+end
 
 return reset
