@@ -54,6 +54,7 @@ export class Instance {
     this.#pipeline = new Pipeline(context, {
       actions: this.#actions,
       concurrency,
+      pools,
       peers: (): ReturnType<Peers> => this.#leaseKeeper.peers(),
       onReplan: (): void => this.plan(),
       onGates: (): void => this.openGates(),

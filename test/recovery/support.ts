@@ -62,8 +62,8 @@ export async function startOffice(scope, options = {}) {
 }
 
 /** Puts a schedule's cursor in the past, as an outage would have left it. */
-export async function moveCursor(admin, prefix, name, cursor, wall = 0) {
+export async function moveCursor(admin, prefix, name, cursor, wall = 0, pool = 'default') {
   const state = STATE.parse(await admin.hget(`${prefix}:states`, name));
   await admin.hset(`${prefix}:states`, name, STATE.print({ ...state, cursor, wall, highest: 0 }));
-  await admin.zadd(`${prefix}:due:default`, cursor, name);
+  await admin.zadd(`${prefix}:due:${pool}`, cursor, name);
 }

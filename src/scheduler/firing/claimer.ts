@@ -24,6 +24,8 @@ export interface Claimed {
   again: Ticket[];
   /** Every ticket that was not granted. */
   others: Ticket[];
+  /** Those of `others` that were recorded as not run, and whose schedule's next instant is due already. */
+  behind: Ticket[];
   /** How many of `others` now wait in the store. */
   waiting: number;
   confirmed: boolean;
@@ -59,12 +61,12 @@ export class Claimer {
       sequence,
       groups.map((group) => ({ request: group[0]!.request, names: group.map(({ name }) => name) })),
     );
-    if (!reply) return { grants: [], again: [], others: tickets, waiting: 0, confirmed: false };
+    if (!reply) return { grants: [], again: [], others: tickets, behind: [], waiting: 0, confirmed: false };
     this.sequence = sequence;
 
     const { answers, claimedAt, sentAt, confirmed } = reply;
     const answeredAt = this.#context.store.clock.monotonic();
-    const claimed: Claimed = { grants: [], again: [], others: [], waiting: 0, confirmed };
+    const claimed: Claimed = { grants: [], again: [], others: [], behind: [], waiting: 0, confirmed };
     for (const [index, ticket] of groups.flat().entries()) {
       const answer = answers[index]!;
       if (answer === ANSWERS.granted) {
@@ -76,7 +78,9 @@ export class Claimer {
       if (answer === ANSWERS.waits) claimed.waiting++;
       if (answer === ANSWERS.again) claimed.again.push(ticket);
       const verdict = answer === ANSWERS.recorded ? ticket.verdict : VERDICTS[answer];
-      if (verdict) this.#context.announcer.announce(occurrenceOf(ticket, verdict, { finishedAt: claimedAt }));
+      if (!verdict) continue;
+      this.#context.announcer.announce(occurrenceOf(ticket, verdict, { finishedAt: claimedAt }));
+      if ((ticket.request.nextDueAt ?? Infinity) <= claimedAt) claimed.behind.push(ticket);
     }
     return claimed;
   }

@@ -1,6 +1,7 @@
 import type { Actions } from '../../actions/actions.ts';
 import type { Action } from '../../actions/kinds.ts';
 import { missingHandler, partsOf } from '../../actions/parts.ts';
+import { groupBy } from '../../model/group-by.ts';
 import { scheduleOf } from '../../model/occurrence-id.ts';
 import { messageOf } from '../../model/refusal.ts';
 import { type Batch, setAsideScript } from '../../store/firing/due.ts';
@@ -27,11 +28,13 @@ class Corrupt extends Error {
 export class Intake {
   readonly #context: Context;
   readonly #actions: Actions;
+  readonly #pools: string[];
   readonly #peers: Peers;
 
-  constructor(context: Context, actions: Actions, peers: Peers) {
+  constructor(context: Context, actions: Actions, pools: string[], peers: Peers) {
     this.#context = context;
     this.#actions = actions;
+    this.#pools = pools;
     this.#peers = peers;
   }
 
@@ -66,6 +69,18 @@ export class Intake {
       }
     }
     return tickets;
+  }
+
+  /**
+   * Loads what follows recorded misses, in the pools that are served here. It bypasses BullMQ. Under load that trip can
+   * outlast a short window, and a schedule that was late once would then miss every instant.
+   */
+  async loadNext(recorded: Ticket[]): Promise<Ticket[]> {
+    const through = this.#context.store.clock.now();
+    const loaded = [...groupBy(recorded, ({ request }) => request.pool)]
+      .filter(([pool]) => this.#pools.includes(pool))
+      .map(([pool, group]) => this.load(pool, { members: group.map(({ member }) => member), through }));
+    return (await Promise.all(loaded)).flat();
   }
 
   /**

@@ -29,6 +29,7 @@ const SETTLE_LIMIT = 5 * SECOND;
 export interface PipelineOptions {
   actions: Actions;
   concurrency: number;
+  pools: string[];
   peers: Peers;
   /** Is called when something may be due again at once, as after a recorded stretch or an edit. */
   onReplan: () => void;
@@ -58,13 +59,13 @@ export class Pipeline {
   #accepted = 0;
   #open = true;
 
-  constructor(context: Context, { actions, concurrency, peers, onReplan, onGates }: PipelineOptions) {
+  constructor(context: Context, { actions, concurrency, pools, peers, onReplan, onGates }: PipelineOptions) {
     this.#context = context;
     this.#clock = context.store.clock;
     this.#onReplan = onReplan;
     this.#onGates = onGates;
     this.slowTargets = new SlowTargets(this.#clock);
-    this.#intake = new Intake(context, actions, peers);
+    this.#intake = new Intake(context, actions, pools, peers);
     this.#preparer = new Preparer(actions, this.#clock);
     this.backlog = new Backlog(this.#clock, concurrency, {
       onDue: (): void => this.#claims.wake(),
@@ -126,7 +127,11 @@ export class Pipeline {
   /** Takes in a batch from BullMQ. */
   async take(pool: string, batch: Batch): Promise<void> {
     while (this.#open && !admission.mayLoad(this.load)) await sleep(20);
-    const { own, foreign } = await this.#intake.sort(await this.#intake.load(pool, batch));
+    await this.#admit(await this.#intake.load(pool, batch));
+  }
+
+  async #admit(tickets: Ticket[]): Promise<void> {
+    const { own, foreign } = await this.#intake.sort(tickets);
     if (this.#open) this.backlog.add(own);
     await this.#handBack(this.#open ? foreign : [...own, ...foreign]);
   }
@@ -208,7 +213,7 @@ export class Pipeline {
       await this.#settler.flush();
 
     this.#claiming = true;
-    const { grants, again, others, waiting, confirmed } = await this.#claimer.claim(tickets);
+    const { grants, again, others, behind, waiting, confirmed } = await this.#claimer.claim(tickets);
     this.#claiming = false;
     for (const resolve of probes) resolve(confirmed);
     this.executor.accept(grants);
@@ -217,8 +222,9 @@ export class Pipeline {
 
     for (const ticket of others) this.backlog.vacate(ticket);
     await this.#handBack(again);
-    if (others.length > waiting) this.#onReplan();
     if (tickets.some(isGated)) this.#onGates();
+    if (behind.length > 0) await this.#admit(await this.#intake.loadNext(behind));
+    if (others.length > waiting) this.#onReplan();
     return true;
   }
 

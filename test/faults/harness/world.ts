@@ -79,7 +79,16 @@ export async function createWorld(scope, options = {}) {
     /** Waits until every schedule has fired for an instant later than now, and returns that now. */
     async firing() {
       const from = await eventually(world.now);
-      await eventually(() => schedules.every(({ name }) => receiver.latest.get(name) > from), 90_000);
+      const silent = () => schedules.filter(({ name }) => !(receiver.latest.get(name) > from));
+      await eventually(() => silent().length === 0, 90_000).catch(async () => {
+        const [{ name }] = silent();
+        const { problems } = await world.api.get('/v1/status');
+        const { nextAt, lastOccurrence, paused } = await world.api.get(`/v1/schedules/${name}`);
+        const facts = JSON.stringify({ problems, name, nextAt, lastOccurrence, paused });
+        throw new Error(
+          `${silent().length} schedules have not fired since ${new Date(from).toISOString()}: ${facts}`,
+        );
+      });
       return from;
     },
   };
