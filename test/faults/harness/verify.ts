@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { parseDuration } from '../../../src/model/duration.ts';
 import { instantOf, scheduledId } from '../../../src/model/occurrence-id.ts';
 import { eventually } from '../../support/wait.ts';
@@ -22,7 +23,8 @@ export async function verify(world) {
 
   const byId = new Map();
   const outcomes = {};
-  for (const { name, every } of world.schedules) {
+  // Many at a time, because the store is still under load and each request waits its turn.
+  await pLimit(20).map(world.schedules, async ({ name, every }) => {
     const period = parseDuration(every);
     const instants = new Set();
     for (const record of await api.history(name)) {
@@ -42,7 +44,7 @@ export async function verify(world) {
       for (let at = (Math.floor(from / period) + 1) * period; at <= to; at += period)
         if (!instants.has(at)) report('no record', scheduledId(name, at));
     }
-  }
+  });
 
   for (const [id, { count, refused }] of receiver.arrivals) {
     const record = byId.get(id);
