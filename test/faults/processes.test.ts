@@ -86,7 +86,7 @@ describe.concurrent('processes', { timeout: 240_000 }, () => {
 });
 
 test('a rolling restart under load loses and misses nothing', async ({ scope }) => {
-  const world = await createWorld(scope, { schedules: 1000, periods: [3], lease: '15s' });
+  const world = await createWorld(scope, { schedules: 1000, periods: [5], lease: '15s' });
   for (const member of world.members) {
     await member.restart('SIGTERM');
     await world.firing();
