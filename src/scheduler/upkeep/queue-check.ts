@@ -1,24 +1,23 @@
 import { scheduleOf } from '../../model/occurrence-id.ts';
 import { amount } from '../../model/words.ts';
-import { Loop } from '../../process/loop.ts';
+import type { Loop } from '../../process/loop.ts';
 import { findUnqueuedScript, requeueScript } from '../../store/firing/due.ts';
 import { readRecords } from '../../store/history/records.ts';
 import { loadSchedules } from '../../store/schedules/load.ts';
 import { jitterOf } from '../../timing/jitter.ts';
 import type { Context } from '../context.ts';
 import type { Pipeline } from '../firing/pipeline.ts';
+import { startChore } from './chore.ts';
 
 /** A thousand schedules a second, which takes Redis a few milliseconds. */
 const [PORTION, INTERVAL] = [500, 500];
 
 /** Walks all the schedules for ever, and puts back any that has dropped out of the due set, whatever the cause. */
-export function startQueueCheck({ store, errors, log }: Context, pipeline: Pipeline): Loop {
+export function startQueueCheck(context: Context, pipeline: Pipeline): Loop {
+  const { store, log } = context;
   let cursor = '0';
-  let checkedAt = store.clock.monotonic();
 
-  return new Loop(INTERVAL, errors, async () => {
-    if (pipeline.defers('checking', checkedAt)) return false;
-    checkedAt = store.clock.monotonic();
+  return startChore(context, pipeline, { chore: 'checking', interval: INTERVAL }, async () => {
     const [next, suspects] = await store.run(findUnqueuedScript, { cursor, limit: PORTION });
     cursor = next;
     if (suspects.length === 0) return false;
