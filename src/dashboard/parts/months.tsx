@@ -18,6 +18,7 @@ export function Months({ schedule: fields, now }: { schedule: ScheduleView; now:
   const [timing, days, zone] = [timingOf(fields), businessDaysOf(fields), zoneNamed(fields.timezone)];
   const next = timing({ at: now });
   if (!next) return <></>;
+  const jitter = jitterOf(fields);
   const pauses = [...(fields.paused ? [fields.paused] : []), ...fields.plannedPauses].map(
     ({ by, since, until }) => ({
       by,
@@ -34,7 +35,7 @@ export function Months({ schedule: fields, now }: { schedule: ScheduleView; now:
     const isBeyond = day > (days?.through ?? Infinity);
     const [tone, fate] = isBeyond
       ? ['bad', 'missed, as its calendar has ended,']
-      : fires && pauseAt(pauses, first.at + jitterOf(fields))
+      : fires && pauseAt(pauses, first.at + jitter)
         ? ['warn', 'skipped by a pause']
         : ['busy', 'fires'];
     const what = fires ? `${fate} at ${formatIn(fields.timezone, first.at).slice(15)}` : closed;
