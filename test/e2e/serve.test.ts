@@ -87,7 +87,7 @@ describe.concurrent('cronce serve', () => {
     const missed = records.find(
       ({ outcome, through }) => outcome === 'missed' && Date.parse(through) > restartedAt - 2000,
     );
-    expect(records).toEqual(expect.arrayContaining(before));
+    expect(records.filter(({ outcome }) => outcome === 'succeeded').slice(0, before.length)).toEqual(before);
     expect(missed.count).toBeGreaterThanOrEqual(3);
     expect(missed.failure.reason).toContain('no instance');
     expect(instantsIn(records)).toEqual(everySecond(instantsIn(records)));

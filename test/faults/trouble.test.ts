@@ -133,7 +133,7 @@ describe.concurrent("cronce's own trouble", { timeout: 120_000 }, () => {
     );
     await eventually(async () => (await cronce.get('/v1/status')).problems.length === 0);
     const records = await cronce.history('frequent', { until: new Date().toISOString() });
-    expect(records).toEqual(expect.arrayContaining(before));
+    expect(records.filter(({ outcome }) => outcome === 'succeeded').slice(0, before.length)).toEqual(before);
     expect(instantsIn(records)).toEqual(everySecond(instantsIn(records)));
     expect(Date.parse((await cronce.get('/v1/schedules/daily')).nextAt)).toBeLessThan(
       Date.now() + DAY * 1000,
