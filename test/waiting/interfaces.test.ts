@@ -13,6 +13,9 @@ import { soon, waiting } from './support.ts';
 
 test.concurrent('a file defines limits, and the CLI and the pages show what waits', async ({ scope }) => {
   const [receiver, file] = [await startReceiver(scope), join(scope.folder(), 'team.yaml')];
+  // The store must be older than the one-offs, or they are lost.
+  const store = { redis: await startRedis(scope), prefix: 'team' };
+  await (await startCronce(scope, store)).stop('SIGTERM');
   writeFileSync(
     file,
     `limits:
@@ -22,7 +25,7 @@ schedules:
   - { <<: *close, name: report, after: close }
 `,
   );
-  const cronce = await startCronce(scope, { args: [file] });
+  const cronce = await startCronce(scope, { ...store, args: [file] });
   const cli = (...args) => runCli(args, { env: { CRONCE_URL: cronce.url, CRONCE_TOKEN: TOKEN } });
   await eventually(() => receiver.arrivals.length);
   await waiting(cronce);
