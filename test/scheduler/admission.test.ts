@@ -47,6 +47,9 @@ test.each([
   ['has a size', { lanes: [lane(9000)] }, [500]],
   ['is shared between lanes', { lanes: [lane(9000), lane(1), lane(9000)] }, [167, 1, 167]],
   ['shares the room too', { lanes: [lane(50), lane(50), verdicts(50)], free: 20 }, [18, 2, 50]],
+  ['takes few verdicts while a crowd can start', { lanes: [verdicts(9000), lane(51)] }, [25, 51]],
+  ['and their share once it has started', { lanes: [verdicts(9000), lane(50)] }, [250, 50]],
+  ['or while it has no room', { lanes: [verdicts(9000), lane(9000)], free: 0 }, [250, 0]],
   ['takes a few slow starts', { lanes: [slow(100), slow(100), lane(5)] }, [8, undefined, 5]],
   [
     'doubles them while they keep up',

@@ -2,6 +2,8 @@ import { Queue } from 'bullmq';
 import { expect } from 'vitest';
 import { HOUR } from '../../src/model/duration.ts';
 import { scheduledId } from '../../src/model/occurrence-id.ts';
+import { Backlog } from '../../src/scheduler/firing/backlog.ts';
+import { scheduledTicket } from '../../src/scheduler/firing/ticket.ts';
 import { moveCursor, startOffice } from '../recovery/support.ts';
 import { http } from '../support/cronce.ts';
 import { test } from '../support/test.ts';
@@ -32,3 +34,19 @@ test.for([
     expect(keysOf('late')).toEqual(fired ? [scheduledId('late', latest)] : []);
   },
 );
+
+test.for([
+  ['reaches the open instant', 9.5, { count: 8, next: 9 * HOUR }],
+  ['stays a miss if the clock steps back', 1, { count: 2, next: 3 * HOUR }],
+])('a stretch of misses that has waited for its turn %s', ([, takenAt, move]) => {
+  const timing = { every: '1h', timezone: 'UTC', enabled: true, startWithin: '1h' };
+  const definition = { name: 'late', ...timing, timeout: '1m', tags: [] };
+  let now = 3.5 * HOUR;
+  const backlog = new Backlog({ now: () => now, monotonic: () => now }, 10, { onDue() {} });
+  const stored = { row: { definition }, state: { cursor: { at: HOUR } } };
+  backlog.add([scheduledTicket(stored, { now, resetThrough: 0, whyMissed: () => 'overload' })]);
+  now = takenAt * HOUR;
+  expect(backlog.take(new Map([[backlog.lanes.get(undefined), 1]]))).toMatchObject([
+    { verdict: { outcome: 'missed' }, request: { move } },
+  ]);
+});

@@ -53,6 +53,11 @@ export interface Beat {
 }
 
 export const CLAIM_SIZE = 500;
+/**
+ * While more than `crowd` occurrences could start, a claim takes only `most` verdicts. Recording a miss costs Redis as
+ * much as a start, so an equal share would make the waiting starts miss too, and an overload would feed itself.
+ */
+const VERDICTS = { crowd: 50, most: 25 };
 /** While a grant has waited this long to start, no more are claimed: they would only go stale behind it. */
 const MOST_LAG = 200;
 /** A target may fill at most nine tenths of the room that the others leave. */
@@ -113,7 +118,7 @@ export function mayClaim({ unstarted: { count, since } }: Load, now: number): bo
   return count === 0 || (count < CLAIM_SIZE && now - since < MOST_LAG);
 }
 
-/** How many tickets the next claim takes from each lane whose turn it is. Lanes share a claim equally. */
+/** How many tickets the next claim takes from each lane whose turn it is. Targets share a claim equally. */
 export function nextClaim(load: Load, now: number): Map<Lane, number> {
   const turns = new Map<Lane, number>();
   if (!mayClaim(load, now)) return turns;
@@ -138,6 +143,7 @@ export function nextClaim(load: Load, now: number): Map<Lane, number> {
     const count = Math.min(
       lane.due,
       share,
+      !lane.target && hasCrowd(load, lane.due + VERDICTS.crowd) ? VERDICTS.most : Infinity,
       roomFor(lane, free),
       roomInTrial(lane, now),
       slow ? slowLeft : Infinity,

@@ -60,10 +60,11 @@ export class Backlog {
 
   /**
    * Takes the given number of tickets from each lane, and moves the lane to the back. A ticket occupies room until
-   * `vacate`.
+   * `vacate`. A stretch of misses is extended to now, or else a schedule with short windows might never get past it.
    */
   take(turns: Map<Lane, number>): Ticket[] {
     const taken: Ticket[] = [];
+    const now = this.#clock.now();
     for (const [lane, count] of turns as Map<TicketLane, number>) {
       if (count > 0) lane.beganAt ??= this.#clock.monotonic();
       this.#occupy(lane, count);
@@ -71,11 +72,11 @@ export class Backlog {
         const ticket = lane.front.next().value!;
         this.#byMember.delete(ticket.member);
         this.#leaveLane(ticket);
-        taken.push(ticket);
+        taken.push(ticket.extend?.(now) ?? ticket);
       }
       if (!this.lanes.delete(lane.key)) continue;
       this.lanes.set(lane.key, lane);
-      if (roomFor(lane, this.free) === 0) this.fullAt = this.#clock.now();
+      if (roomFor(lane, this.free) === 0) this.fullAt = now;
     }
     return taken;
   }

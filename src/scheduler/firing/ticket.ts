@@ -48,6 +48,8 @@ export interface Ticket {
   callbackToken?: string;
   /** The name of the target's pace, if the request asks for a place in it. */
   pace?: string;
+  /** For a stretch of misses: the same ticket, with the instants that its schedule has also missed by `now`. */
+  extend?: (now: number) => Ticket;
 }
 
 /** Equal requests become one object, by which a claim groups its tickets. */
@@ -67,7 +69,8 @@ function momentFor(moment: Moment, wait: StoredWait | undefined): Moment & { cla
   return { ...moment, whyMissed, now: Math.max(moment.now, wait.recallAt), claimAt: wait.recallAt };
 }
 
-export function scheduledTicket({ row, state, wait }: StoredSchedule, present: Moment): Ticket {
+export function scheduledTicket(stored: StoredSchedule, present: Moment): Ticket {
+  const { row, state, wait } = stored;
   const moment = momentFor(present, wait);
   const { move, dueAt, closesAt, jitter } = decide(row, state.cursor!, moment);
   const encoded = encodeMove(row, move);
@@ -86,7 +89,13 @@ export function scheduledTicket({ row, state, wait }: StoredSchedule, present: M
   });
   if (!ticket.callbackToken)
     ticket.request = knownRequests.memo(JSON.stringify(ticket.request), { context: ticket.request });
+  if (move.verdict?.failure?.code === 'too_late') ticket.extend = extender(stored, present);
   return ticket;
+}
+
+/** Redis's clock may step back, which must not take the verdict away. */
+function extender(stored: StoredSchedule, loaded: Moment): (now: number) => Ticket {
+  return (now) => scheduledTicket(stored, { ...loaded, now: Math.max(now, loaded.now) });
 }
 
 /** `wait` is the manual run's own wait, not its schedule's. */
