@@ -2,9 +2,9 @@ import { describe, expect } from 'vitest';
 import { ROOT } from '../../src/model/access.ts';
 import { instantOf } from '../../src/model/occurrence-id.ts';
 import { Plan } from '../../src/scheduler/control/catch-up-plan.ts';
-import { WAIT } from '../../src/store/format/lines.ts';
+import { TURN, WAIT } from '../../src/store/format/lines.ts';
 import { checkChainsScript, startCatchUp } from '../../src/store/recovery/catch-ups.ts';
-import { command, http, NEVER } from '../support/cronce.ts';
+import { command, http, NEVER, startCronce } from '../support/cronce.ts';
 import { startRedis } from '../support/redis.ts';
 import { startStore } from '../support/store.ts';
 import { fileScope, test } from '../support/test.ts';
@@ -343,6 +343,25 @@ describe.concurrent('a catch-up among other work', () => {
     expect((await own.cronce.post('/v1/catch-up')).runs).toEqual(
       expect.arrayContaining([expect.objectContaining({ for: runs[0].for })]),
     );
+  });
+
+  test.for([
+    ['its turns are gone', (admin) => admin.del('{office}:turns:spent')],
+    [
+      'its next run has ended already',
+      async (admin) => {
+        const { id, original } = TURN.parse(await admin.lindex('{office}:turns:spent', 0));
+        await admin.hset('{office}:records', id, await admin.hget('{office}:records', original));
+      },
+    ],
+  ])('ends without a run if %s', async ([, damage], { scope }) => {
+    const own = await startOffice(scope, { args: ['--pools', 'other'] });
+    await own.outage('spent', 2);
+    const { id } = await own.cronce.post('/v1/catch-up');
+    await damage(own.redis.admin);
+    await startCronce(scope, { redis: own.redis, prefix: 'office' });
+    expect(await own.finished(id)).toMatchObject({ total: 2, dropped: 2 });
+    expect(own.keysOf('spent')).toEqual([]);
   });
 
   test('goes on if the end of a run was written only in part', async ({ scope }) => {

@@ -24,6 +24,7 @@ local ids = require('lua.ids')
 local ledger = require('lua.ledger')
 local lines = require('lua.lines')
 local meta = require('lua.meta')
+local records = require('lua.records')
 local reruns = require('lua.reruns')
 local runs = require('lua.runs')
 local states = require('lua.states')
@@ -44,7 +45,10 @@ local function countActive(key)
 end
 
 local function takeTurn(name, chain, by)
-  local turn = lines.parse(format.TURN, db.call('LINDEX', 'turns:' .. name, 0))
+  local turn = lines.parse(format.TURN, db.call('LINDEX', 'turns:' .. name, 0) or '')
+  -- A script that was applied only in part may have used up this turn.
+  local earlier = turn and records.get(turn.id)
+  if not turn or (earlier and earlier.outcome ~= 'pending') then return chains.drop(name, chain) end
   local instant = ids.instantOf(turn.original)
   if unresolved.isResolved(name, instant) then
     db.call('LPOP', 'turns:' .. name)
