@@ -1,8 +1,9 @@
 import { ROOT } from '../../src/model/access.ts';
-import { describe, expect } from 'vitest';
+import { describe, expect, vi } from 'vitest';
 import { Control } from '../../src/scheduler/control/control.ts';
 import { manualTicket, scheduledTicket } from '../../src/scheduler/firing/ticket.ts';
 import { claimScript, sendClaim } from '../../src/store/firing/claim.ts';
+import { requestRunScript } from '../../src/store/firing/manual.ts';
 import { settleOccurrences } from '../../src/store/firing/settle.ts';
 import { findRecord } from '../../src/store/history/records.ts';
 import { renewLease } from '../../src/store/leases/lease.ts';
@@ -109,6 +110,17 @@ describe.concurrent("a claim's rules", () => {
     expect(await claim(await scheduled(), await scheduled(ending('missed', 'transient/none')))).toBe('aa');
     expect(await claim(pending, await scheduled(ending('lost', 'transient/possible')))).toBe('lr');
     expect((await records()).map(({ outcome }) => outcome)).toEqual(['lost', 'lost']);
+  });
+
+  test('notReset: a run is not written by the script that begins an epoch', async ({ scope }) => {
+    const { store, manual } = await open(scope);
+    const run = vi.spyOn(store, 'run');
+    store.witness.seen = { ...store.witness.seen, serial: store.witness.seen.serial + 1 };
+    await manual();
+    const answers = run.mock.settledResults.filter(
+      (_, index) => run.mock.calls[index][0] === requestRunScript,
+    );
+    expect(answers.map(({ value }) => value)).toEqual(['later', 'created']);
   });
 
   test('noVerdict: a pause is recorded, and holds nothing', async ({ scope }) => {

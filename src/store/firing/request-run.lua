@@ -6,7 +6,8 @@
 -- Input: the run's `id`, `origin` and audit `entry`, and whether it is `keyed` by the caller. Its schedule's `name`,
 --   `version`, `revision`, `tags`, `pool` and `overlap`. The `originals` that it may stand in for, and the instant that
 --   it `resolves`. For a rerun, what it was `judged` by. The `endings` for cancelling a catch-up's run.
--- Output: created, exists, trimmed, stale or overlap. For a rerun during a roll call, later.
+-- Output: created, exists, trimmed, stale or overlap. Or later: for a rerun during a roll call, and for any run whose
+--   script has just begun an epoch or declared a reset.
 
 local input = ...
 
@@ -32,7 +33,7 @@ if db.call('EXISTS', 'key:' .. id) == 1 then return 'trimmed' end
 if not state or state.version ~= input.version then return 'stale' end
 local chain = chains.get(input.name)
 local rival = chains.runOf(chain)
-if (judged or rival) and reset.isRollCallOpen() then return 'later' end
+if reset.hasUsedSerial() or ((judged or rival) and reset.isRollCallOpen()) then return 'later' end
 if judged and (judged.runs ~= state.runs or judged.resetThrough ~= meta.resetThrough) then return 'stale' end
 if input.overlap == 'skip' and state.open + #gates.waitingRuns(input.name) > 0 then return 'overlap' end
 

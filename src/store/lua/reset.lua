@@ -18,6 +18,8 @@ local SKEW_MARGIN = 5000
 
 local reset = {}
 
+local storedSerial = meta.serial
+
 function reset.isRollCallOpen() return meta.rollCallAt > 0 end
 
 local function closeRollCall()
@@ -47,6 +49,9 @@ local function skipSerial()
   meta.serial = meta.serial + 1
   db.call('SADD', 'skipped-serials', db.digits[meta.serial])
 end
+
+-- Whether this script has used a serial already. If the log lost the script, only that first serial would be skipped.
+function reset.hasUsedSerial() return meta.serial ~= storedSerial end
 
 local function beginEpoch()
   if not reset.isRollCallOpen() then meta.endedEpochs = ' ' end
