@@ -1,4 +1,4 @@
-import { describe, expect } from 'vitest';
+import { describe, expect, vi } from 'vitest';
 import { ROOT } from '../../src/model/access.ts';
 import { instantOf } from '../../src/model/occurrence-id.ts';
 import { Plan } from '../../src/scheduler/control/catch-up-plan.ts';
@@ -261,6 +261,27 @@ describe.concurrent('a catch-up among other work', () => {
       [undefined, 0],
     ]);
   });
+
+  test.for([
+    [200, false],
+    [201, true],
+  ])(
+    'finds what a new tag of %i schedules owes (and reads what others owe: %s)',
+    async ([count, readsOthers], { scope }) => {
+      const own = await startOffice(scope);
+      const [ids] = await Promise.all([own.outage('owing', 2), own.outage('bystander', 2)]);
+      await own.cronce.put('owing', { ...(await own.cronce.get('/v1/schedules/owing')), tags: ['new'] });
+      const schedules = crowd('idle', count - 1, { ...NEVER, tags: ['new'], action: command('true') });
+      await own.cronce.post('/v1/apply', { schedules });
+      const store = await startStore(scope, own.redis, 'office');
+      const run = vi.spyOn(store, 'run');
+      const plan = await Plan.make(store, { caller: ROOT, tag: 'new', from: 0, through: Date.now() });
+      expect(plan.chains.flatMap(({ runs }) => runs.map((each) => each.for))).toEqual(ids);
+      expect(run.mock.calls.some(([, input]) => JSON.stringify(input).includes('bystander'))).toBe(
+        readsOthers,
+      );
+    },
+  );
 
   test('obeys a limit, comes last at it, and cancels what waits when it is stopped', async ({ scope }) => {
     const own = await startOffice(scope);

@@ -23,6 +23,8 @@ import { Stretches } from './stretches.ts';
 /** How many schedules, and how many occurrences, are read at once. Firing goes on between portions. */
 const PORTION = { schedules: 200, occurrences: 500 };
 
+type Filter = Omit<HistoryQuery, 'limit'>;
+
 export interface Wanted extends Span {
   schedule?: string;
   tag?: string;
@@ -67,13 +69,13 @@ export class Plan {
   async #records(): Promise<Occurrence[]> {
     const { schedule, tag, from: since, through: until, paused } = this.#wanted;
     const tagged = tag === undefined ? undefined : new Set(await namesWithTerm(this.#store, `tag:${tag}`));
-    const kinds: Omit<HistoryQuery, 'limit'>[] = [{ unresolved: true }];
+    const kinds: Filter[] = [{ unresolved: true }];
     if (paused) kinds.push({ trigger: 'schedule', outcome: ['skipped'] });
-    const filters = kinds.flatMap((kind) => [{ ...kind, tag }, ...(tagged?.size ? [kind] : [])]);
+    const scopes = [{ schedule, tag }, ...scopesOf(tagged, schedule)];
 
     const records = new Map<string, Occurrence>();
-    for (const filter of filters) {
-      for await (const page of allHistory(this.#store, { ...filter, schedule, since, until })) {
+    const read = async (filter: Filter): Promise<void> => {
+      for await (const page of allHistory(this.#store, { ...filter, since, until })) {
         for (const record of page) {
           const isWanted = isUnresolved(record) || (record.failure!.code === 'paused' && !record.resolution);
           if (isWanted && (filter.tag === tag || tagged!.has(record.schedule)))
@@ -81,7 +83,8 @@ export class Plan {
         }
         if (records.size > LIMITS.catchUp) throw tooMany();
       }
-    }
+    };
+    await Promise.all(kinds.flatMap((kind) => scopes.map((scope) => read({ ...kind, ...scope }))));
     if (tagged?.size === 0 && records.size === 0)
       throw new Refusal('not_found', `no schedule has the tag "${tag}"`);
     return [...records.values()].toSorted((a, b) => (a.scheduledFor < b.scheduledFor ? -1 : 1));
@@ -195,6 +198,16 @@ export class Plan {
     const { id, schedule, scheduledFor } = record;
     this.left.push({ id, schedule, scheduledFor, count: count ?? null, reason });
   }
+}
+
+/**
+ * Where to look for the records of the schedules that have a tag now. A few are read one by one, so that other
+ * schedules' records cost nothing. For many, one pass over all records is quicker.
+ */
+function scopesOf(tagged: Set<string> | undefined, schedule: string | undefined): Filter[] {
+  if (!tagged) return [];
+  const isOnePass = schedule !== undefined || tagged.size > PORTION.schedules;
+  return isOnePass ? [{ schedule }] : [...tagged].map((name) => ({ schedule: name }));
 }
 
 function tooMany(): Refusal {
