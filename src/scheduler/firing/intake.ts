@@ -54,9 +54,13 @@ export class Intake {
     const tickets: Ticket[] = [];
     for (const [index, member] of members.entries()) {
       const [entry, manual] = [entries[index]!, manuals.get(member)];
+      if (manual && !manual.record) {
+        await store.run(setAsideScript, { pool, member, version: 0, stray: true });
+        continue;
+      }
       try {
         const ticket = manual
-          ? ticketForManual({ ...entry, wait: manual.wait }, manual.record, pool, moment)
+          ? ticketForManual({ ...entry, wait: manual.wait }, manual.record!, pool, moment)
           : ticketForSchedule(entry, pool, moment);
         if (ticket && ticket.request.claimAt <= through) tickets.push(ticket);
       } catch (error) {
@@ -115,11 +119,11 @@ function ticketForSchedule({ row, state, wait }: Entry, pool: string, moment: Mo
 
 function ticketForManual(
   { row, state, wait }: Entry,
-  record: StoredRecord | undefined,
+  record: StoredRecord,
   pool: string,
   moment: Moment,
 ): Ticket | undefined {
-  if (!record || record.occurrence.failure?.code === 'corrupt') throw new Corrupt();
+  if (record.occurrence.failure?.code === 'corrupt') throw new Corrupt();
   // If its schedule is unreadable, the run waits. Registering the schedule again then ends the run as `changed`.
   if (!row || !state || record.occurrence.outcome !== 'pending') return undefined;
   return manualTicket({ row, state, wait }, record, pool, moment);

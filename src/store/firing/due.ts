@@ -47,7 +47,13 @@ export const overdueScript = new Script({
 export const setAsideScript = new Script({
   module: 'firing.set-aside',
   access: 'upkeep',
-  input: z.object({ pool: z.string(), member: z.string(), version: z.int(), corrupt: z.boolean() }),
+  input: z.object({
+    pool: z.string(),
+    member: z.string(),
+    version: z.int(),
+    corrupt: z.boolean().optional(),
+    stray: z.boolean().optional(),
+  }),
   output: returns(),
 });
 
