@@ -98,7 +98,8 @@ test('a rolling restart under load loses and misses nothing', async ({ scope }) 
 test('a target that hangs with thousands of occurrences holds up no other schedule', async ({ scope }) => {
   const [hanging, healthy] = [await startReceiver(scope), await startReceiver(scope)];
   const cronce = await startCronce(scope, { args: ['--concurrency', '3000'] });
-  const at = new Date(Date.now() + 3000).toISOString();
+  // Time enough to register and load them all, or the last would not be in line yet.
+  const at = new Date(Date.now() + 10_000).toISOString();
   const crowd = Array.from({ length: 5000 }, (_, index) => ({
     name: `crowd-${index}`,
     at,

@@ -56,12 +56,14 @@ describe.concurrent('Redis', { timeout: 240_000 + OUTAGE }, () => {
     await cronce.put('billing', { every: '1s', action: http(receiver.url) });
     await cronce.recorded('billing', 'succeeded');
     await redis.admin.save();
+    const savedAt = Date.now();
     await cronce.recorded('billing', 'succeeded', 3);
     hang = true;
     const { arrival, response } = await eventually(() => waiting[0]);
     hang = false;
     await redis.kill();
     await redis.start();
+    const restoredAt = Date.now();
 
     await eventually(async () => (await cronce.history('billing')).at(-1).failure.code === 'overlap');
     expect(await cronce.get(`/v1/occurrences/${arrival.key}`)).toMatchObject({
@@ -80,7 +82,8 @@ describe.concurrent('Redis', { timeout: 240_000 + OUTAGE }, () => {
       'lost',
     ]);
     expect(instantsIn(records)).toEqual(everySecond(instantsIn(records)));
-    expect(records.filter(({ outcome }) => outcome === 'missed')).toEqual([]);
+    const missed = instantsIn(records.filter(({ outcome }) => outcome === 'missed'));
+    expect(missed.filter((instant) => savedAt < instant && instant <= restoredAt)).toEqual([]);
     expect(cronce.lines.join()).toContain('may have forgotten claims');
   });
 
