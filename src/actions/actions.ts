@@ -1,4 +1,3 @@
-import { groupBy } from '../model/group-by.ts';
 import type { Ending } from '../model/occurrence.ts';
 import { messageOf } from '../model/refusal.ts';
 import { ActionError } from './action-error.ts';
@@ -48,7 +47,7 @@ export class Actions {
       fill: new Filler(identity, this.#secrets),
     }));
     let spares = 0;
-    for (const actions of groupBy(firsts, ({ action }) => action.type).values())
+    for (const actions of Map.groupBy(firsts, ({ action }) => action.type).values())
       spares += (await this.runnerFor(actions[0]!.action)).prepare?.({ ...when, actions }) ?? 0;
     return spares;
   }

@@ -1,4 +1,3 @@
-import { groupBy } from '../model/group-by.ts';
 import { toIso } from '../model/iso.ts';
 import { amount, OUTLOOK, SAFETY } from '../model/words.ts';
 import type { Notice } from './notice.ts';
@@ -34,7 +33,7 @@ export function composeMessage(notices: Notice[], omitted = 0): Message {
 
   const id = `digest${first.id.slice('notice'.length)}-${notices.length}`;
   const counts = Object.fromEntries(
-    [...groupBy(notices, ({ type }) => type)].map(([type, group]) => [type, group.length]),
+    [...Map.groupBy(notices, ({ type }) => type)].map(([type, group]) => [type, group.length]),
   );
   const parts = Object.entries(counts).map(([type, count]) => `${amount(count)} ${type.replace('_', ' ')}`);
   const subject = `${amount(notices.length + omitted)} notices: ${parts.join(', ')}${omitted > 0 ? `, and ${amount(omitted)} more` : ''}`;
@@ -102,7 +101,7 @@ function digestOf(notices: Notice[]): string[] {
   // A few notices are each shown in full and in order, so that a recovery follows the failure that it ends.
   if (notices.length <= MOST_CAUSES) return notices.map((notice) => `${notice.summary}\n${describe(notice)}`);
   const causes = [
-    ...groupBy(
+    ...Map.groupBy(
       notices,
       ({ type, code, class: failureClass, effect }) => `${type} ${code} ${failureClass} ${effect}`,
     ).values(),

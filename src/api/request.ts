@@ -7,7 +7,7 @@ import { problem } from './problem.ts';
 /** Empty parameters count as absent, and a repeated one as a list. */
 export function readQuery(context: Context): Record<string, string> {
   const entries = Object.entries(context.req.queries()).map(
-    ([name, values]) => [name, values.filter(Boolean).join(',')] as const,
+    ([name, values = []]) => [name, values.filter(Boolean).join(',')] as const,
   );
   return Object.fromEntries(entries.filter(([, value]) => value));
 }

@@ -34,8 +34,7 @@ export class Engine {
   readonly #privateRedis: PrivateRedis | undefined;
   readonly #witnessFiles: WitnessFiles | undefined;
   readonly #instance: Instance | undefined;
-  #hurry!: () => void;
-  readonly #hurried = new Promise<void>((resolve) => (this.#hurry = resolve));
+  readonly #hurried = Promise.withResolvers<void>();
 
   private constructor(
     options: EngineOptions,
@@ -115,12 +114,12 @@ export class Engine {
 
   /** Lets running actions finish for up to `drain`, then cancels them. It is also needed when `start` has failed. */
   async stop(drain = this.options.drain): Promise<void> {
-    await this.#instance?.stop(parseDuration(drain), this.#hurried);
+    await this.#instance?.stop(parseDuration(drain), this.#hurried.promise);
   }
 
   /** Ends the wait of a `stop` that is under way. */
   hurry(): void {
-    this.#hurry();
+    this.#hurried.resolve();
   }
 
   async close(): Promise<void> {

@@ -1,7 +1,6 @@
 import type { Action } from '../actions/kinds.ts';
 import { missingHandler } from '../actions/parts.ts';
 import { nearPlaceholder } from '../actions/placeholders.ts';
-import { groupBy } from '../model/group-by.ts';
 import { amount } from '../model/words.ts';
 import type { Schedule } from './definition.ts';
 
@@ -45,7 +44,7 @@ export function warningsFor(schedules: Schedule[], known: Surroundings): string[
   const found = schedules.flatMap((schedule) =>
     obstaclesTo(schedule, known).map((cause) => ({ cause, name: schedule.name })),
   );
-  return [...groupBy(found, ({ cause }) => cause)]
+  return [...Map.groupBy(found, ({ cause }) => cause)]
     .slice(0, MOST_WARNINGS)
     .map(
       ([cause, group]) =>

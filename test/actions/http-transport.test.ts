@@ -1,11 +1,13 @@
 import { once } from 'node:events';
 import { createServer as createHttpServer } from 'node:http';
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
+import { createServer as createTlsServer } from 'node:tls';
 import { expect } from 'vitest';
 import { openActions, row } from '../support/actions.ts';
 import { http } from '../support/cronce.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { test } from '../support/test.ts';
+import { makeCertificate } from '../support/tls.ts';
 
 async function listen(scope, server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -45,6 +47,29 @@ test.for([
   const { perform } = openActions(scope, { env: { http_proxy: await startProxy(scope, 200), NO_PROXY } });
   expect(await perform(http(url))).toMatchObject({ outcome: 'succeeded', output });
 });
+
+// HTTP/2 would send a request again after REFUSED_STREAM or GOAWAY.
+test.for(['directly', 'through a tunnel'])(
+  'a connection made %s offers only HTTP/1.1',
+  async (route, { scope }) => {
+    const offers = [];
+    const ALPNCallback = ({ protocols }) => void offers.push(protocols);
+    const server = createTlsServer({ ...makeCertificate(scope), ALPNCallback });
+    const address = await listen(scope, server);
+    const proxy = createHttpServer().on('connect', (_, client) => {
+      const far = connect(server.address().port, '127.0.0.1');
+      for (const socket of [client, far]) scope.defer(() => socket.destroy());
+      client.write('HTTP/1.1 200 OK\r\n\r\n');
+      client
+        .on('error', () => {})
+        .pipe(far.on('error', () => {}))
+        .pipe(client);
+    });
+    const env = route === 'directly' ? {} : { https_proxy: await listen(scope, proxy) };
+    await openActions(scope, { env }).perform(http(`https://${address}`));
+    expect(offers).toEqual([['http/1.1']]);
+  },
+);
 
 const CONTINUE = 'HTTP/1.1 100 Continue\r\n\r\n';
 const HINTS = 'HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n';

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { BUILT_IN_CALENDARS, ROLLS } from '../../src/model/calendar.ts';
 import { check } from '../../src/model/check.ts';

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect } from 'vitest';
 import { parseCrontab, splitInput } from '../../src/cli/crontab/parse.ts';
 import { parseScheduleFile } from '../../src/cli/schedule-file/read.ts';

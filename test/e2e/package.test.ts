@@ -55,7 +55,10 @@ test(
     const tarball = await SOURCES.tarball(scope.folder());
     const lint = (...args) => run(ROOT, 'npx', ...args, tarball).catch((error) => `failed: ${error.stdout}`);
     expect(await lint('publint', '--strict', 'run')).not.toMatch(/^failed|Warnings|Errors/);
-    expect(await lint('attw', '--no-definitely-typed')).toContain('No problems found');
+    // The package has only ES modules. The test below covers `require`.
+    expect(await lint('attw', '--no-definitely-typed', '--profile', 'esm-only')).toContain(
+      'No problems found',
+    );
   },
 );
 
@@ -122,7 +125,6 @@ test.for(Object.keys(SOURCES))(
       'typed.ts',
     );
 
-    // With the flag, Node loads the CommonJS build, as Jest does.
     writeFileSync(join(app, 'required.cts'), REQUIRED);
     await run(
       app,
@@ -130,12 +132,11 @@ test.for(Object.keys(SOURCES))(
       '--strict',
       '--skipLibCheck',
       '--module',
-      'node16',
+      'nodenext',
       ...types,
       'required.cts',
     );
-    for (const flags of [[], ['--no-experimental-require-module']])
-      expect(await run(app, process.execPath, ...flags, 'required.cjs')).toBe('12 permanent a 200\n');
+    expect(await run(app, process.execPath, 'required.cjs')).toBe('12 permanent a 200\n');
 
     // Neither would end if importing or closing left a handle open.
     const listeners = `const before = process.eventNames().length; await import('cronce'); console.log(process.eventNames().length - before)`;

@@ -1,6 +1,8 @@
-import { SpanStatusCode, trace } from '@opentelemetry/api';
+import { context, propagation, SpanStatusCode, trace } from '@opentelemetry/api';
+import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
+import { W3CTraceContextPropagator } from '@opentelemetry/core';
 import { UndiciInstrumentation } from '@opentelemetry/instrumentation-undici';
-import { InMemorySpanExporter, NodeTracerProvider, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-node';
+import { InMemorySpanExporter, SimpleSpanProcessor, TracerProvider } from '@opentelemetry/sdk-trace';
 import { expect } from 'vitest';
 import { command, http, NEVER, startCronce } from '../support/cronce.ts';
 import { startReceiver } from '../support/receiver.ts';
@@ -21,7 +23,11 @@ const scheduler = await openScheduler(shared, redis, {
 });
 
 // After the scheduler, as some hosts do it. Many also trace every request that undici sends.
-new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }).register();
+context.setGlobalContextManager(new AsyncLocalStorageContextManager());
+propagation.setGlobalPropagator(new W3CTraceContextPropagator());
+trace.setGlobalTracerProvider(
+  new TracerProvider({ spanProcessors: [new SimpleSpanProcessor({ exporter })] }),
+);
 new UndiciInstrumentation().enable();
 
 const spansOf = (name) => exporter.getFinishedSpans().filter((span) => span.name === name);

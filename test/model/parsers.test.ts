@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Capture } from '../../src/actions/capture.ts';
 import { splitStatements } from '../../src/actions/sql/statements.ts';

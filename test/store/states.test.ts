@@ -1,6 +1,6 @@
 import { ROOT } from '../../src/model/access.ts';
 import { randomUUID } from 'node:crypto';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect } from 'vitest';
 import { Control } from '../../src/scheduler/control/control.ts';
 import { manualTicket } from '../../src/scheduler/firing/ticket.ts';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 /** Seeded, so that a failure repeats. */
 export const SEEDED = { seed: 20_270_105, numRuns: 300 };

@@ -1,5 +1,4 @@
 import { execFileSync } from 'node:child_process';
-import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from './cronce.ts';
 
@@ -11,7 +10,12 @@ export function buildCommit(scope, commit) {
   const folder = scope.folder();
   const archive = execFileSync('git', ['archive', commit], { cwd: ROOT, maxBuffer: 2 ** 30 });
   execFileSync('tar', ['-x', '-C', folder], { input: archive });
-  symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
+  // With the libraries that it had then.
+  execFileSync(
+    'npm',
+    ['ci', '--include=dev', '--ignore-scripts', '--prefer-offline', '--no-audit', '--silent'],
+    { cwd: folder },
+  );
   execFileSync('npm', ['run', '--silent', 'build'], { cwd: folder });
   return join(folder, 'dist/cli/main.js');
 }

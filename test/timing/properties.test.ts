@@ -1,5 +1,5 @@
 import { Cron } from 'croner';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import moment from 'moment-timezone';
 import { expect, test } from 'vitest';
 import { describeTiming } from '../../src/timing/describe.ts';

@@ -27,7 +27,7 @@ export function connectorFor(denied: DenyList): buildConnector.connector {
       (error: Error) => callback(error, []),
     );
   const connect = buildConnector({
-    // HTTP/2 is off, because it sends a request again after REFUSED_STREAM or GOAWAY.
+    // The pools turn HTTP/2 off too, but a connector of our own does not follow them.
     allowH2: false,
     // One shared context. Node would build one for each connection, which takes as long as the handshake.
     secureContext: createSecureContext(),

@@ -9,6 +9,8 @@ import { AddressRanges } from './ranges.ts';
 import { Spares } from './spares.ts';
 
 const POOL = {
+  // HTTP/2 sends a request again after REFUSED_STREAM or GOAWAY. undici passes this on to a tunnel's connector.
+  allowH2: false,
   pipelining: 1,
   keepAliveTimeout: KEEP_ALIVE,
   keepAliveMaxTimeout: KEEP_ALIVE,
@@ -32,7 +34,14 @@ export function openDispatcher({ denyAddresses, env }: Pick<ActionSettings, 'den
   if (!httpProxy && !httpsProxy) return { dispatcher: direct, spares };
 
   const noProxy = setting('no_proxy');
-  const proxied = new EnvHttpProxyAgent({ ...options, httpProxy, httpsProxy, noProxy, proxyTunnel: false });
+  const proxied = new EnvHttpProxyAgent({
+    ...options,
+    httpProxy,
+    httpsProxy,
+    noProxy,
+    proxyTunnel: false,
+    proxyTls: { allowH2: false },
+  });
   return { dispatcher: new ProxyRouter(direct, proxied, noProxy, denied) };
 }
 

@@ -90,7 +90,7 @@ export class Spares {
     const { origin, key } = wish;
     const { protocol, host, hostname, port } = new URL(origin);
     const options = { protocol, host, hostname: hostname.replace(/^\[|\]$/g, ''), port };
-    const stocks = this.#stocks.get(origin) ?? new Set();
+    const stocks = this.#stocks.getOrInsert(origin, new Set());
     const stock = new Stock(
       (callback) => this.#connect(options, callback),
       plan,
@@ -101,7 +101,7 @@ export class Spares {
         if (stocks.size === 0) this.#stocks.delete(origin);
       },
     );
-    this.#stocks.set(origin, stocks.add(stock));
+    stocks.add(stock);
     this.#planned += socketsIn([wish]);
   }
 }

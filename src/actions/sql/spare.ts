@@ -33,7 +33,7 @@ export class SpareSessions {
       work,
       timer: setTimeout(() => void this.#remove(server, spare).close(), LINGER),
     };
-    this.#spares.set(server, (this.#spares.get(server) ?? new Set<Spare>()).add(spare));
+    this.#spares.getOrInsert(server, new Set()).add(spare);
   }
 
   async close(): Promise<void> {

@@ -1,4 +1,3 @@
-import { groupBy } from '../../model/group-by.ts';
 import type { Schedule } from '../../scheduler/definition.ts';
 import { timingOf } from '../../timing/timing.ts';
 
@@ -21,7 +20,7 @@ export function keepNames(jobs: Schedule[], stored: Schedule[]): Schedule[] {
   const firsts = new Map([...jobs, ...stored].map((each) => [each, firstInstantOf(each)]));
   // Unchanged lines come first. Each edited line then takes the name of the free line that is nearest in time.
   for (const keyOf of [lineOf, jobOf]) {
-    const free = groupBy(
+    const free = Map.groupBy(
       stored.filter(({ name }) => !taken.has(name)),
       keyOf,
     );

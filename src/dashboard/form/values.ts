@@ -97,7 +97,7 @@ export function errorsByInput(errors: FieldError[], values: Values): FieldError[
             fallbackFor(field, values, more),
             /^(more|action)$/.test(field) ? error.message : describeFieldError(error),
           ];
-    messages.set(name, [...(messages.get(name) ?? []), message]);
+    messages.getOrInsert(name, []).push(message);
   }
   return [...messages].map(([field, all]) => ({ field, message: all.join('; ') }));
 }

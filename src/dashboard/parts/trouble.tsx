@@ -1,6 +1,5 @@
 import { type CatchUp, progressInWords, scopeInWords } from '../../model/catch-up.ts';
 import { DAY } from '../../model/duration.ts';
-import { groupBy } from '../../model/group-by.ts';
 import { toIso } from '../../model/iso.ts';
 import { isUnresolved, type Occurrence } from '../../model/occurrence.ts';
 import { amount, listedAt, occurrences, standingOf } from '../../model/words.ts';
@@ -81,7 +80,7 @@ async function groupsOf(
     limit: MOST.read,
   });
   if (nextCursor !== null) return items.length > 0 ? [{ records: items, count }] : [];
-  const byCode = [...groupBy(items, ({ failure }) => failure!.code).values()];
+  const byCode = [...Map.groupBy(items, ({ failure }) => failure!.code).values()];
   return byCode
     .flatMap((records) => (records.length > MOST.apart ? [records] : records.map((record) => [record])))
     .map((records) => ({

@@ -1,6 +1,5 @@
 import { type Caller, mayOperate } from '../../model/access.ts';
 import type { LeftOut, PlannedRun } from '../../model/catch-up.ts';
-import { groupBy } from '../../model/group-by.ts';
 import { toIso } from '../../model/iso.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { scheduledId } from '../../model/occurrence-id.ts';
@@ -59,7 +58,7 @@ export class Plan {
     const plan = new Plan(store, wanted);
     const { resetThrough } = await loadSchedules(store, []);
     plan.resetThrough = resetThrough;
-    const bySchedule = [...groupBy(await plan.#records(), ({ schedule }) => schedule)];
+    const bySchedule = [...Map.groupBy(await plan.#records(), ({ schedule }) => schedule)];
     for (const portion of portionsOf(bySchedule, PORTION.schedules))
       await plan.#addSchedules(new Map(portion));
     return plan;

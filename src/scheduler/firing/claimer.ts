@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { groupBy } from '../../model/group-by.ts';
 import { type Claim, type ClaimReply, sendClaim, VERDICTS } from '../../store/firing/claim.ts';
 import { ANSWERS } from '../../store/format/for-lua.ts';
 import type { Context } from '../context.ts';
@@ -56,7 +55,7 @@ export class Claimer {
 
   async claim(tickets: Ticket[]): Promise<Claimed> {
     const sequence = this.sequence + 1;
-    const groups = [...groupBy(tickets, ({ request }) => request).values()];
+    const groups = [...Map.groupBy(tickets, ({ request }) => request).values()];
     const reply = await this.#ask(
       sequence,
       groups.map((group) => ({ request: group[0]!.request, names: group.map(({ name }) => name) })),

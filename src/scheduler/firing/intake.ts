@@ -1,7 +1,6 @@
 import type { Actions } from '../../actions/actions.ts';
 import type { Action } from '../../actions/kinds.ts';
 import { missingHandler, partsOf } from '../../actions/parts.ts';
-import { groupBy } from '../../model/group-by.ts';
 import { scheduleOf } from '../../model/occurrence-id.ts';
 import { messageOf } from '../../model/refusal.ts';
 import { type Batch, setAsideScript } from '../../store/firing/due.ts';
@@ -81,7 +80,7 @@ export class Intake {
    */
   async loadNext(recorded: Ticket[]): Promise<Ticket[]> {
     const through = this.#context.store.clock.now();
-    const loaded = [...groupBy(recorded, ({ request }) => request.pool)]
+    const loaded = [...Map.groupBy(recorded, ({ request }) => request.pool)]
       .filter(([pool]) => this.#pools.includes(pool))
       .map(([pool, group]) => this.load(pool, { members: group.map(({ member }) => member), through }));
     return (await Promise.all(loaded)).flat();

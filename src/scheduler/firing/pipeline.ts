@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Actions } from '../../actions/actions.ts';
 import { SECOND } from '../../model/duration.ts';
-import { groupBy } from '../../model/group-by.ts';
 import type { Ending } from '../../model/occurrence.ts';
 import { within } from '../../process/deadline.ts';
 import { Loop } from '../../process/loop.ts';
@@ -236,7 +235,7 @@ export class Pipeline {
   }
 
   async #handBack(tickets: Ticket[]): Promise<void> {
-    for (const [pool, group] of groupBy(tickets, ({ request }) => request.pool))
+    for (const [pool, group] of Map.groupBy(tickets, ({ request }) => request.pool))
       await this.#context.store.run(handBackScript, { pool, members: group.map(({ member }) => member) });
   }
 }

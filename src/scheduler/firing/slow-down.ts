@@ -55,7 +55,7 @@ export class SlowTargets {
     return tickets.map((ticket) => {
       const [pace, { request }] = [this.#paceOf(ticket), ticket];
       if (!pace) return ticket;
-      const byPace = paced.get(request) ?? paced.set(request, new Map()).get(request)!;
+      const byPace = paced.getOrInsertComputed(request, () => new Map());
       if (!byPace.has(pace)) byPace.set(pace, { ...request, limits: [...(request.limits ?? []), pace] });
       return { ...ticket, pace, request: byPace.get(pace)! };
     });

@@ -1,4 +1,3 @@
-import { groupBy } from '../../model/group-by.ts';
 import { Loop } from '../../process/loop.ts';
 import { advanceScript } from '../../store/recovery/catch-ups.ts';
 import type { Context } from '../context.ts';
@@ -25,7 +24,7 @@ export class CatchUpRunner {
       const answer = await store.run(advanceScript, { pools, most });
       this.#anyUnderWay = answer !== null;
       const [made, againIn] = answer ?? [[], -1];
-      for (const [pool, group] of groupBy(made, ([own]) => own))
+      for (const [pool, group] of Map.groupBy(made, ([own]) => own))
         await pipeline.take(pool, { members: group.map(([, id]) => id), through: Infinity });
       return againIn >= 0 && againIn;
     });

@@ -1,4 +1,3 @@
-import { groupBy } from '../../model/group-by.ts';
 import { Loop } from '../../process/loop.ts';
 import { wakeScript } from '../../store/waiting/waiting.ts';
 import type { Context } from '../context.ts';
@@ -10,7 +9,7 @@ const [PORTION, INTERVAL] = [500, 200];
 export function startWaking({ store, errors }: Context, pools: string[], pipeline: Pipeline): Loop {
   return new Loop(INTERVAL, errors, async () => {
     const [woken, againIn] = await store.run(wakeScript, { pools, limit: PORTION });
-    for (const [pool, group] of groupBy(woken, ([own]) => own))
+    for (const [pool, group] of Map.groupBy(woken, ([own]) => own))
       await pipeline.take(pool, { members: group.map(([, member]) => member), through: Infinity });
     return againIn >= 0 && againIn;
   });

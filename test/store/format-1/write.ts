@@ -1,4 +1,4 @@
-// Has the release that stored format 1 write the two files beside this one: `npx tsx test/store/format-1/write.ts`.
+// Has the release that stored format 1 write the two files beside this one: `node test/store/format-1/write.ts`.
 // dump.rdb is its store, and answers.json is what its API said of that store.
 import { copyFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
