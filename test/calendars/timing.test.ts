@@ -140,8 +140,8 @@ const TIMINGS = fc
   )
   .map((parts) => Object.assign({ enabled: true }, ...parts));
 
-test('instants strictly increase, are never on a closed day, and do not depend on where the search begins', () => {
-  fc.assert(
+test('instants strictly increase, are never on a closed day, and do not depend on where the search begins', async () => {
+  await fc.assert(
     fc.property(TIMINGS, INSTANTS, fc.double({ min: 0, max: 0.999, noNaN: true }), (fields, after, share) => {
       const [timing, calendar, zone] = [timingOf(fields), calendarOf(fields), zoneNamed(fields.timezone)];
       const instants = [after, ...nextInstants(timing, after, 12)];
@@ -158,8 +158,8 @@ test('instants strictly increase, are never on a closed day, and do not depend o
   );
 });
 
-test('rolling agrees with moving each nominal instant by hand', () => {
-  fc.assert(
+test('rolling agrees with moving each nominal instant by hand', async () => {
+  await fc.assert(
     fc.property(fc.integer({ min: 1, max: 28 }), fc.constantFrom(-1, 1), INSTANTS, (date, step, after) => {
       const nominal = { cron: `30 2,14 ${date},L * *`, timezone: 'UTC', enabled: true };
       const fields = { ...nominal, calendar: 'gb-eng', roll: step > 0 ? 'following' : 'preceding' };

@@ -155,11 +155,11 @@ test('a file that looks like the other format is refused by line, with nothing w
   });
 });
 
-test('every line is a job, a variable, a comment, blank, or reported; and escaped text comes back whole', () => {
+test('every line is a job, a variable, a comment, blank, or reported; and escaped text comes back whole', async () => {
   const line = fc
     .array(fc.constantFrom('*', '5', '@daily', ' ', '\t', '=', 'A', '%', '\\', '"'), { maxLength: 14 })
     .map((parts) => parts.join(''));
-  fc.assert(
+  await fc.assert(
     fc.property(line, (text) => {
       const { jobs, remarks } = parseCrontab(`${text}\n@daily last`);
       const accounted = jobs.length - 1 + remarks.length + Object.keys(jobs.at(-1).variables).length;

@@ -56,8 +56,8 @@ test.each([
       '1',
     ),
   ],
-])('%s are read or refused, whatever the text', (_, parse, texts) => {
-  fc.assert(
+])('%s are read or refused, whatever the text', async (_, parse, texts) => {
+  await fc.assert(
     fc.property(texts, (text) => {
       try {
         return parse(text) !== undefined;
@@ -70,8 +70,8 @@ test.each([
   );
 });
 
-test('durations, instants and ids are read back as they were written', () => {
-  fc.assert(
+test('durations, instants and ids are read back as they were written', async () => {
+  await fc.assert(
     fc.property(fc.nat(1e12), INSTANTS, ZONES, (length, instant, zone) => {
       expect(parseDuration(formatDuration(length))).toBe(length);
       expect(parseInstant(toIso(instant), zone)).toBe(instant);
@@ -82,8 +82,8 @@ test('durations, instants and ids are read back as they were written', () => {
   );
 });
 
-test('a Redis password survives its URL', () => {
-  fc.assert(
+test('a Redis password survives its URL', async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: 'grapheme', minLength: 1 }), (password) => {
       expect(parseRedisUrl(`redis://app:${encodeURIComponent(password)}@[::1]:7000/2`)).toMatchObject({
         password,
@@ -95,7 +95,7 @@ test('a Redis password survives its URL', () => {
   );
 });
 
-test('SQL is split between statements and never inside a literal or a comment', () => {
+test('SQL is split between statements and never inside a literal or a comment', async () => {
   const text = madeOf(';', "'", '"', '\\', '$', '$1', '--', '/*', '(', 'END', ' ');
   const statement = text.chain((inner) =>
     fc.constantFrom(
@@ -105,7 +105,7 @@ test('SQL is split between statements and never inside a literal or a comment', 
       `SELECT 1 --${inner}\n`,
     ),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(statement), (statements) => {
       expect(splitStatements(statements.join(';')).map(({ text: found }) => found)).toEqual(statements);
     }),
@@ -113,8 +113,8 @@ test('SQL is split between statements and never inside a literal or a comment', 
   );
 });
 
-test('captured output is the same however it is cut into chunks', () => {
-  fc.assert(
+test('captured output is the same however it is cut into chunks', async () => {
+  await fc.assert(
     fc.property(fc.array(fc.nat(9000), { maxLength: 8 }), (sizes) => {
       const chunks = sizes.map((size, index) => Buffer.alloc(size, `${index}é`));
       const [pieces, whole] = [new Capture(), new Capture()];

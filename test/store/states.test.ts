@@ -41,7 +41,7 @@ test('whatever the order of claims, repeats, settlements, deaths and cancels, an
   );
 
   await fc.assert(
-    fc.asyncProperty(moves, async (sequence) => {
+    fc.property(moves, async (sequence) => {
       const name = randomUUID();
       await control.schedules.put({ name, ...NEVER, action: command('true') }, ROOT);
       const { id } = await control.occurrences.run(name, {}, ROOT);

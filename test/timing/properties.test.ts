@@ -9,8 +9,8 @@ import { CRONS, INSTANTS, SEEDED, ZONES } from '../support/property.ts';
 
 const timing = (cron, timezone) => timingOf({ cron, timezone, enabled: true });
 
-test('instants strictly increase, and do not depend on where the search begins', () => {
-  fc.assert(
+test('instants strictly increase, and do not depend on where the search begins', async () => {
+  await fc.assert(
     fc.property(CRONS, ZONES, INSTANTS, (cron, zone, after) => {
       const instants = [after, ...nextInstants(timing(cron, zone), after, 30)];
       for (const [index, instant] of instants.slice(1).entries()) {
@@ -23,8 +23,8 @@ test('instants strictly increase, and do not depend on where the search begins',
   );
 });
 
-test('a fixed time fires once a day for a year, across every clock change', () => {
-  fc.assert(
+test('a fixed time fires once a day for a year, across every clock change', async () => {
+  await fc.assert(
     fc.property(
       fc.nat(59),
       fc.constantFrom(0, 1, 2, 3, 23),
@@ -49,10 +49,10 @@ test('a fixed time fires once a day for a year, across every clock change', () =
   );
 });
 
-test('in UTC, plain expressions agree with croner alone', () => {
+test('in UTC, plain expressions agree with croner alone', async () => {
   const wraps = (cron) =>
     [...cron.matchAll(/(\d+)-(\d+)/g)].some(([, from, to]) => Number(from) > Number(to));
-  fc.assert(
+  await fc.assert(
     fc.property(
       CRONS.filter((cron) => !wraps(cron)),
       INSTANTS,
@@ -71,8 +71,8 @@ test('in UTC, plain expressions agree with croner alone', () => {
   );
 });
 
-test('a stretch counts exactly the instants up to its bound', () => {
-  fc.assert(
+test('a stretch counts exactly the instants up to its bound', async () => {
+  await fc.assert(
     fc.property(CRONS, ZONES, INSTANTS, fc.nat(40), (cron, zone, after, index) => {
       const instants = nextInstants(timing(cron, zone), after, index + 2);
       const stretch = stretchOf(timing(cron, zone), { at: instants[0] }, instants.at(-1) - 1);
