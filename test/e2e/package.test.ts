@@ -56,9 +56,8 @@ test(
     const lint = (...args) => run(ROOT, 'npx', ...args, tarball).catch((error) => `failed: ${error.stdout}`);
     expect(await lint('publint', '--strict', 'run')).not.toMatch(/^failed|Warnings|Errors/);
     // The package has only ES modules. The test below covers `require`.
-    expect(await lint('attw', '--no-definitely-typed', '--profile', 'esm-only')).toContain(
-      'No problems found',
-    );
+    const types = await lint('attw', '--no-definitely-typed', '--ignore-rules', 'cjs-resolves-to-esm');
+    expect(types).toContain('No problems found');
   },
 );
 
