@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { createServer } from 'node:net';
+import { createServer, Socket } from 'node:net';
 import { describe, expect } from 'vitest';
+import { Stock } from '../../src/actions/http/stock.ts';
 import { http, startCronce } from '../support/cronce.ts';
 import { freePort } from '../support/process.ts';
 import { startReceiver } from '../support/receiver.ts';
@@ -131,4 +132,22 @@ describe.concurrent('before a burst', () => {
     expect(outcomes).toEqual(['unauthorized']);
     expect(receiver.arrivals.filter(({ at }) => at < dueAt).map(({ url }) => url)).toEqual(['/token']);
   });
+});
+
+test('spares that are behind their plan do not pile up their handshakes', async () => {
+  const handshakes = { underWay: 0, most: 0, ended: 0 };
+  const connect = (callback) => {
+    handshakes.most = Math.max(handshakes.most, ++handshakes.underWay);
+    setImmediate(() => {
+      handshakes.underWay--;
+      handshakes.ended++;
+      callback(null, new Socket());
+    });
+  };
+  // With no time to spread them over, every spare but the first is late.
+  const plan = { count: 100, startIn: 0, length: 0, dueIn: 60_000, inTurn: (open) => open() };
+  const stock = new Stock(connect, plan, () => {});
+  await eventually(() => handshakes.ended === 101);
+  stock.giveUp();
+  expect(handshakes.most).toBe(1);
 });

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { LimitFunction } from 'p-limit';
 import type { buildConnector } from 'undici';
 import { within } from '../../process/deadline.ts';
@@ -16,6 +16,8 @@ import { SHELF_LIFE } from '../kind.ts';
 export const HEAD_START = SHELF_LIFE + 250;
 /** In milliseconds: allows for the difference between this process's clock and Redis's. */
 const SLACK = 20;
+/** In milliseconds before the instant. A later handshake would compete with the burst's first requests. */
+const LAST_OPENING = 150;
 
 export interface Plan {
   count: number;
@@ -73,8 +75,10 @@ export class Stock {
 
   async #fill({ count, startIn, length, inTurn }: Plan): Promise<void> {
     const mayOpenAt = async (at: number): Promise<boolean> => {
-      if (at > performance.now()) await sleep(at - performance.now(), undefined, { ref: false });
-      return !this.#isGivenUp && performance.now() < this.#dueAt;
+      const delay = at - performance.now();
+      // When behind the plan, let the handshakes under way go on. A pile of them would outlast the spares' shelf life.
+      await (delay > 0 ? sleep(delay, undefined, { ref: false }) : nextTurn());
+      return !this.#isGivenUp && performance.now() < this.#dueAt - LAST_OPENING;
     };
     if (!(await mayOpenAt(performance.now() + startIn))) return;
     await inTurn(async () => {
