@@ -3,7 +3,7 @@ export async function within<Value>(limit: number, promise: Promise<Value>): Pro
   let timer: NodeJS.Timeout | undefined;
   // One more turn of the event loop, so that after a stall what has already arrived is read first.
   const expired = new Promise<undefined>(
-    (resolve) => (timer = setTimeout(() => setImmediate(resolve, undefined), limit)),
+    (resolve) => (timer = setTimeout(() => setImmediate(resolve, undefined), Math.max(limit, 0))),
   );
   try {
     return await Promise.race([promise, expired]);

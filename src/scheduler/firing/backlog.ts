@@ -122,7 +122,10 @@ export class Backlog {
   }
 
   #timerFor(dueAt: number): NodeJS.Timeout {
-    return setTimeout(() => this.#release(dueAt), Math.min(dueAt - this.#clock.now(), LONGEST_TIMER));
+    return setTimeout(
+      () => this.#release(dueAt),
+      Math.min(Math.max(dueAt - this.#clock.now(), 0), LONGEST_TIMER),
+    );
   }
 
   #release(dueAt: number): void {

@@ -31,6 +31,7 @@ export class Preparer {
     const count = await this.#actions.prepare(runs, { dueIn: () => dueAt - this.#clock.now(), room });
     if (count === 0) return;
     this.#spares.set(dueAt, count);
-    setTimeout(() => this.#spares.delete(dueAt), dueAt - this.#clock.now() + 0.8 * SHELF_LIFE).unref();
+    const freshFor = Math.max(dueAt - this.#clock.now() + 0.8 * SHELF_LIFE, 0);
+    setTimeout(() => this.#spares.delete(dueAt), freshFor).unref();
   }
 }

@@ -34,7 +34,7 @@ export class Starter {
       }
       const beat = (this.beat = beatAt(load(), now, ticket.target));
       if (this.running >= beat.width) {
-        if (!this.#timer) this.#startIn(nextBeatAt(load()) - now);
+        if (!this.#timer) this.#startIn(Math.max(nextBeatAt(load()) - now, 0));
         break;
       }
       beat.started++;
