@@ -89,11 +89,10 @@ function bullmq({ receiver, workload, count, origins, repeats, concurrencies }) 
     const child = await startChild(scope, 'bullmq', [redis.url]);
     const tally = workload === 'handlers' ? child : receiver;
     const large = count > 10_000;
+    // A burst must end before the next is due, or some schedulers skip it and it is never whole.
+    const period = large ? 60 : workload === 'origins' ? 20 : count > 100 ? (concurrencies ? 12 : 10) : 5;
     await tally.ask('expectBurstsOf', count);
-    await applyAll(
-      (part) => child.ask('register', part),
-      schedulesFor(workload, count, large ? 60 : count > 100 ? (concurrencies ? 12 : 10) : 5, origins),
-    );
+    await applyAll((part) => child.ask('register', part), schedulesFor(workload, count, period, origins));
     const burstAt = (concurrency) => child.ask('work', concurrency).then(() => tally.nextBurst());
     // A large burst takes it most of a minute, so that reuses what suited a smaller one.
     const result = await measureAtBest(

@@ -56,7 +56,7 @@ test(
     const lint = (...args) => run(ROOT, 'npx', ...args, tarball).catch((error) => `failed: ${error.stdout}`);
     expect(await lint('publint', '--strict', 'run')).not.toMatch(/^failed|Warnings|Errors/);
     // The package has only ES modules. The test below covers `require`.
-    const types = await lint('attw', '--no-definitely-typed', '--ignore-rules', 'cjs-resolves-to-esm');
+    const types = await lint('attw', '--no-definitely-typed', '--ignore-rules', 'cjs-resolves-to-esm', '--');
     expect(types).toContain('No problems found');
   },
 );
