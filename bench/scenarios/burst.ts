@@ -1,3 +1,4 @@
+import { within } from '../../src/process/deadline.ts';
 import { buildCommit } from '../../test/support/release.ts';
 import { Scope } from '../../test/support/scope.ts';
 import { untilPast } from '../../test/support/wait.ts';
@@ -26,13 +27,19 @@ async function measure(burst, repeats) {
   return median(results);
 }
 
-/** Tries each concurrency for one burst, after one to warm up, and measures the best. */
+/**
+ * Tries each concurrency for one burst, after one to warm up, and measures the best. It goes no higher once a
+ * concurrency is clearly worse, because an overload would spill into the bursts that are measured.
+ */
 async function measureAtBest(concurrencies, burstAt, repeats) {
   await burstAt(concurrencies[0]);
-  const tried = [];
-  for (const concurrency of concurrencies)
-    tried.push({ concurrency, p99: concurrencies.length > 1 ? (await burstAt(concurrency)).p99 : 0 });
-  const [{ concurrency }] = tried.toSorted((a, b) => a.p99 - b.p99);
+  let best = { concurrency: concurrencies[0], p99: Infinity };
+  for (const concurrency of concurrencies.length > 1 ? concurrencies : []) {
+    const { p99 } = await burstAt(concurrency);
+    if (p99 < best.p99) best = { concurrency, p99 };
+    if (p99 > 1.2 * best.p99) break;
+  }
+  const { concurrency } = best;
   return { concurrency, p99: await measure(() => burstAt(concurrency), repeats) };
 }
 
@@ -93,7 +100,10 @@ function bullmq({ receiver, workload, count, origins, repeats, concurrencies }) 
     const period = large ? 60 : workload === 'origins' ? 20 : count > 100 ? (concurrencies ? 12 : 10) : 5;
     await tally.ask('expectBurstsOf', count);
     await applyAll((part) => child.ask('register', part), schedulesFor(workload, count, period, origins));
-    const burstAt = (concurrency) => child.ask('work', concurrency).then(() => tally.nextBurst());
+    const burstAt = async (concurrency) => {
+      await child.ask('work', concurrency);
+      return (await within(3 * period * 1000, tally.nextBurst())) ?? { p99: Infinity };
+    };
     // A large burst takes it most of a minute, so that reuses what suited a smaller one.
     const result = await measureAtBest(
       large ? [bestForBullmq ?? 250] : (concurrencies ?? [50, 250, 1000]),
