@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { within } from '../../../src/process/deadline.ts';
 import { startCronce } from '../../support/cronce.ts';
 import { eventually, untilPast } from '../../support/wait.ts';
 
@@ -30,15 +31,29 @@ export class Member {
   }
 
   async restart(signal) {
-    await this.cronce.stop(signal);
+    await this.#expect(`end on ${signal}`, this.cronce.stop(signal));
     await this.start();
+  }
+
+  /** A process that hangs or has crashed must fail the run with its log, and not leave it waiting. */
+  async #expect(what, promise) {
+    if (
+      await within(
+        90_000,
+        promise.then(() => true),
+      )
+    )
+      return;
+    const { child, lines } = this.cronce;
+    const state = child.exitCode ?? child.signalCode ?? 'alive';
+    throw new Error(`an instance did not ${what} (${state}):\n${lines.slice(-30).join('\n')}`);
   }
 
   async #tell(message) {
     const { child } = this.cronce;
     const told = new Promise((resolve) => child.on('message', (reply) => reply === 'set' && resolve(true)));
     child.send(message, () => {});
-    await told;
+    await this.#expect('answer', told);
   }
 
   setClock(skew) {
