@@ -122,10 +122,8 @@ export class Backlog {
   }
 
   #timerFor(dueAt: number): NodeJS.Timeout {
-    return setTimeout(
-      () => this.#release(dueAt),
-      Math.min(Math.max(dueAt - this.#clock.now(), 0), LONGEST_TIMER),
-    );
+    const dueIn = Math.max(dueAt - this.#clock.now(), 0);
+    return setTimeout(() => this.#release(dueAt), Math.min(dueIn, LONGEST_TIMER));
   }
 
   #release(dueAt: number): void {

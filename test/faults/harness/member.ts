@@ -37,13 +37,8 @@ export class Member {
 
   /** A process that hangs or has crashed must fail the run with its log, and not leave it waiting. */
   async #expect(what, promise) {
-    if (
-      await within(
-        90_000,
-        promise.then(() => true),
-      )
-    )
-      return;
+    const done = promise.then(() => true);
+    if (await within(90_000, done)) return;
     const { child, lines } = this.cronce;
     const state = child.exitCode ?? child.signalCode ?? 'alive';
     throw new Error(`an instance did not ${what} (${state}):\n${lines.slice(-30).join('\n')}`);
