@@ -8,10 +8,26 @@ import { test } from '../support/test.ts';
 import { makeCertificate } from '../support/tls.ts';
 import { eventually } from '../support/wait.ts';
 
+async function openPatient(scope) {
+  const closed = new AbortController();
+  scope.defer(() => closed.abort());
+  const original = patientConnection(parseRedisUrl((await startRedis(scope)).url), closed.signal);
+  return { closed, connections: [original, original.duplicate()] };
+}
+
+test("BullMQ's connections cannot be opened again once they are closed", async ({ scope }) => {
+  const { closed, connections } = await openPatient(scope);
+  await Promise.all(connections.map((connection) => connection.ping()));
+  closed.abort();
+  for (const connection of connections) {
+    await eventually(() => connection.status === 'end');
+    await expect(connection.connect()).rejects.toThrow('Connection is closed');
+  }
+});
+
 test('a socket that raises two errors, as one with TLS can, does not end the process', async ({ scope }) => {
-  const original = patientConnection(parseRedisUrl((await startRedis(scope)).url));
-  for (const connection of [original, original.duplicate()]) {
-    scope.defer(() => connection.disconnect());
+  const { connections } = await openPatient(scope);
+  for (const connection of connections) {
     await connection.on('error', () => {}).ping();
     connection.stream.emit('error', new Error('reset'));
     expect(connection.stream.emit('error', new Error('alert'))).toBe(true);

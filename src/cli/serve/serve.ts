@@ -79,8 +79,6 @@ export async function serve(path: string | undefined, options: ServeOptions): Pr
     if ((await readEntry(dataDir, 'url').catch(() => {})) === url) await removeEntry(dataDir, 'url');
   }
   log.info('stopped');
-  // Everything has been saved. But a stop while Redis reconnects can leave a handle open, which must not keep us alive.
-  setTimeout(() => process.exit(), 1000).unref();
 }
 
 async function localToken(dataDir: string): Promise<string> {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue, Worker } from 'bullmq';
 import { SECOND } from '../../model/duration.ts';
 import { within } from '../../process/deadline.ts';
-import { type Connection, patientConnection } from '../redis/connection.ts';
+import { patientConnection } from '../redis/connection.ts';
 import type { Batch } from './due.ts';
 import type { Store } from '../store.ts';
 
@@ -19,13 +19,13 @@ export interface BatchHandlers {
 
 /** One pool's BullMQ queue, with this instance's worker on it. */
 export class BatchQueue {
-  readonly #connection: Connection;
+  readonly #closed = new AbortController();
   readonly #queue: Queue<Batch>;
   readonly #worker: Worker<Batch>;
 
   constructor(store: Store, pool: string, { take, onError }: BatchHandlers) {
-    this.#connection = patientConnection(store.address);
-    const shared = { connection: this.#connection, prefix: `${store.prefix}:bull`, skipVersionCheck: true };
+    const connection = patientConnection(store.address, this.#closed.signal);
+    const shared = { connection, prefix: `${store.prefix}:bull`, skipVersionCheck: true };
     this.#queue = new Queue<Batch>(pool, {
       ...shared,
       defaultJobOptions: { attempts: ATTEMPTS, removeOnComplete: true, removeOnFail: true },
@@ -39,7 +39,7 @@ export class BatchQueue {
       drainDelay: 2,
       runRetryDelay: 250,
     });
-    this.#connection.on('error', onError);
+    connection.on('error', onError);
     this.#queue.on('error', onError);
     this.#worker.on('error', onError);
   }
@@ -59,10 +59,13 @@ export class BatchQueue {
     return false;
   }
 
-  /** BullMQ's own close never returns while Redis is away. */
+  /**
+   * Lets the batches in hand finish, then closes by force. BullMQ's graceful close can wait for ever on a connection
+   * that was lost, and its timers would keep the process alive.
+   */
   async close(): Promise<void> {
-    await within(CLOSE_LIMIT, Promise.allSettled([this.#worker.close(), this.#queue.close()]));
-    this.#worker.disconnect().catch(() => {});
-    this.#connection.disconnect();
+    await within(CLOSE_LIMIT, Promise.allSettled([this.#worker.pause()]));
+    this.#closed.abort();
+    await Promise.allSettled([this.#worker.close(true), this.#queue.close()]);
   }
 }

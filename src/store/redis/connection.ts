@@ -25,9 +25,22 @@ export function onceOnlyConnection(address: RedisAddress, options?: RedisOptions
 
 /**
  * Queues and resends commands while Redis is away, as BullMQ requires. That is safe: a doubled batch starts nothing.
+ * When `closed` is aborted, this connection and its duplicates end for good.
  */
-export function patientConnection(address: RedisAddress): Connection {
-  return guarded(connection(address, { enableOfflineQueue: true, maxRetriesPerRequest: null }));
+export function patientConnection(address: RedisAddress, closed: AbortSignal): Connection {
+  const prepare = (client: Connection): Connection => {
+    closed.addEventListener('abort', () => endForGood(client));
+    // BullMQ's workers block on a duplicate connection.
+    const duplicate = client.duplicate.bind(client) as (...args: unknown[]) => Connection;
+    return Object.assign(guarded(client), { duplicate: (...args: unknown[]) => prepare(duplicate(...args)) });
+  };
+  return prepare(connection(address, { enableOfflineQueue: true, maxRetriesPerRequest: null }));
+}
+
+/** A BullMQ worker that is waiting for Redis connects again whenever its connection ends, even after its close. */
+function endForGood(client: Connection): void {
+  client.connect = () => Promise.reject(new Error('Connection is closed.'));
+  client.disconnect();
 }
 
 /** Fails at the first error, where ioredis would look for a Sentinel or a Cluster for ever. */
@@ -48,9 +61,7 @@ function guarded(client: Connection): Connection {
       void setImmediate(() => client.stream?.off('error', ignore).on('error', ignore));
     client.on('connecting', listen).on('connect', listen);
   }
-  // BullMQ's workers block on a duplicate connection, which needs the same guard.
-  const duplicate = client.duplicate.bind(client) as (...args: unknown[]) => Connection;
-  return Object.assign(client, { duplicate: (...args: unknown[]) => guarded(duplicate(...args)) });
+  return client;
 }
 
 function connection(address: RedisAddress, sending: RedisOptions): Connection {
