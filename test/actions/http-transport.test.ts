@@ -1,10 +1,11 @@
 import { once } from 'node:events';
 import { createServer as createHttpServer } from 'node:http';
+import { createServer as createHttpsServer } from 'node:https';
 import { connect, createServer } from 'node:net';
 import { createServer as createTlsServer } from 'node:tls';
 import { expect } from 'vitest';
 import { openActions, row } from '../support/actions.ts';
-import { http } from '../support/cronce.ts';
+import { http, startCronce } from '../support/cronce.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { test } from '../support/test.ts';
 import { makeCertificate } from '../support/tls.ts';
@@ -68,6 +69,38 @@ test.for(['directly', 'through a tunnel'])(
     const env = route === 'directly' ? {} : { https_proxy: await listen(scope, proxy) };
     await openActions(scope, { env }).perform(http(`https://${address}`));
     expect(offers).toEqual([['http/1.1']]);
+  },
+);
+
+test.for(['http', 'https'])(
+  'a proxy with TLS is offered only HTTP/1.1, for %s',
+  async (scheme, { scope }) => {
+    const offers = [];
+    const ALPNCallback = ({ protocols }) => void offers.push(protocols);
+    const proxy = await listen(scope, createTlsServer({ ...makeCertificate(scope), ALPNCallback }));
+    const { port } = await startReceiver(scope);
+    const { perform } = openActions(scope, { env: { http_proxy: `https://${proxy}` } });
+    await perform(http(`${scheme}://127.0.0.1:${port}`));
+    expect(offers).toEqual([['http/1.1']]);
+  },
+);
+
+test.for([
+  ['IP:127.0.0.1', 'unauthorized'],
+  ['DNS:localhost', 'tls'],
+])(
+  'a proxy with TLS at an IP address, with a certificate for %s, gives %s',
+  async ([subject, code], { scope }) => {
+    const certificate = makeCertificate(scope, subject);
+    const proxy = createHttpsServer(certificate, (_, response) => response.writeHead(407).end());
+    proxy.on('connect', (_, client) => client.on('error', () => {}).end('HTTP/1.1 407 No\r\n\r\n'));
+    const env = {
+      http_proxy: `https://${await listen(scope, proxy)}`,
+      NODE_EXTRA_CA_CERTS: certificate.certFile,
+    };
+    const [cronce, { port }] = await Promise.all([startCronce(scope, { env }), startReceiver(scope)]);
+    for (const scheme of ['http', 'https'])
+      expect((await cronce.perform(http(`${scheme}://127.0.0.1:${port}`))).failure).toMatchObject({ code });
   },
 );
 

@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { Agent, type buildConnector, Dispatcher, EnvHttpProxyAgent, Pool } from 'undici';
 import { misconfigured } from '../action-error.ts';
 import type { ActionSettings } from '../kind.ts';
@@ -41,15 +42,24 @@ export function openDispatcher({ denyAddresses, env }: Pick<ActionSettings, 'den
     noProxy,
     proxyTunnel: false,
     proxyTls: { allowH2: false },
+    clientFactory: (proxy, own) => new Pool(proxy, { ...own, connect: connectorIn(own) }),
   });
   return { dispatcher: new ProxyRouter(direct, proxied, noProxy, denied) };
 }
 
 /** Every route gets its connections here: direct, to a proxy, or through a proxy's tunnel. */
 function poolFor(origin: string | URL, options: object): Pool {
-  const { connect } = options as { connect: buildConnector.connector };
-  return new Pool(origin, { ...options, ...POOL, connect: skippingInterimResponses(connect) });
+  return new Pool(origin, { ...options, ...POOL, connect: skippingInterimResponses(connectorIn(options)) });
 }
+
+/** undici gives a proxy's IP address as the TLS server name, which Node refuses. With none, the address is checked. */
+function connectorIn(options: object): buildConnector.connector {
+  const { connect } = options as { connect: buildConnector.connector };
+  return (target, callback) =>
+    connect(isAddress(target.servername) ? { ...target, servername: undefined } : target, callback);
+}
+
+const isAddress = (name?: string): boolean => isIP(name?.replaceAll(/[[\]]/g, '') ?? '') !== 0;
 
 /** Applies the addresses and ranges in NO_PROXY. undici applies the host names in it. */
 class ProxyRouter extends Dispatcher {
