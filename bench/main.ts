@@ -15,23 +15,24 @@ import { expiry, largeApply, memory, migrate, prune, register } from './scenario
 import { limited, waiting } from './scenarios/waiting.ts';
 import { startChild } from './stage.ts';
 
-const SLOW = { concurrencies: [250, 1000, 4000] };
+const SLOW = { concurrencies: [250, 1000, 4000], periods: { cronce: 10, bullmq: 12 } };
+const LARGE = { periods: { cronce: 15, bullmq: 60 } };
 
 const SCENARIOS = {
   'https-10k': burst('https', 10_000, SLOW),
   'signed-10k': burst('signed', 10_000, SLOW),
-  'origins-10k': burst('origins', 10_000, SLOW),
+  'origins-10k': burst('origins', 10_000, { ...SLOW, periods: { cronce: 15, bullmq: 20 } }),
   'slow-10k': burst('slow', 10_000, SLOW),
-  'varied-10k': burst('varied', 10_000, { concurrencies: [2000, 4000, 10_000] }),
-  'distant-100': burst('distant', 100, { concurrencies: [100] }),
+  'varied-10k': burst('varied', 10_000, { ...SLOW, concurrencies: [2000, 4000, 10_000] }),
+  'distant-100': burst('distant', 100, { concurrencies: [100], periods: { cronce: 10, bullmq: 5 } }),
   cold,
   'zones-10k': burst('zones', 10_000, { probe: true }),
-  'zones-100k': burst('zones', 100_000, { probe: true }),
+  'zones-100k': burst('zones', 100_000, { ...LARGE, probe: true }),
   'watched-10k': burst('zones', 10_000, { watched: true }),
   'utc-10k': burst('utc', 10_000),
-  'utc-100k': burst('utc', 100_000),
+  'utc-100k': burst('utc', 100_000, LARGE),
   'mixed-10k': burst('mixed', 10_000),
-  'zones-100': burst('zones', 100),
+  'zones-100': burst('zones', 100, { periods: { cronce: 5, bullmq: 5 } }),
   'handlers-10k': burst('handlers', 10_000),
   actions,
   interfaces,

@@ -43,14 +43,9 @@ async function measureAtBest(concurrencies, burstAt, repeats) {
   return { concurrency, p99: await measure(() => burstAt(concurrency), repeats) };
 }
 
-function cronce({ receiver, workload, count, origins, repeats, probe, watched, build, concurrencies }) {
+function cronce({ receiver, workload, count, origins, repeats, probe, watched, build, periods }) {
   return withRedis(async (scope, redis) => {
-    const schedules = schedulesFor(
-      workload,
-      count,
-      count > 10_000 || workload === 'origins' ? 15 : concurrencies ? 10 : 5,
-      origins,
-    ).map(asDefinition);
+    const schedules = schedulesFor(workload, count, periods.cronce, origins).map(asDefinition);
     const embedded = workload === 'handlers' && (await startChild(scope, 'embedded', [redis.url]));
     const watchers = watched && (await startWatchers(scope));
     const program = !embedded && (await startProgram(scope, redis, watchers?.args, build));
@@ -91,13 +86,12 @@ async function probeApi(program, tally) {
 
 let bestForBullmq;
 
-function bullmq({ receiver, workload, count, origins, repeats, concurrencies }) {
+function bullmq({ receiver, workload, count, origins, repeats, concurrencies, periods }) {
   return withRedis(async (scope, redis) => {
     const child = await startChild(scope, 'bullmq', [redis.url]);
     const tally = workload === 'handlers' ? child : receiver;
     const large = count > 10_000;
-    // A burst must end before the next is due, or some schedulers skip it and it is never whole.
-    const period = large ? 60 : workload === 'origins' ? 20 : count > 100 ? (concurrencies ? 12 : 10) : 5;
+    const period = periods.bullmq;
     await tally.ask('expectBurstsOf', count);
     await applyAll((part) => child.ask('register', part), schedulesFor(workload, count, period, origins));
     const burstAt = async (concurrency) => {
@@ -128,7 +122,10 @@ async function bare({ receiver, workload, count, origins, repeats, concurrencies
   return measureAtBest(concurrencies ?? [16, 64, 256], burstAt, repeats).finally(() => scope.close());
 }
 
-/** How late the 99th in a hundred starts, when `count` schedules fall due in one second. */
+/**
+ * How late the 99th in a hundred starts, when `count` schedules fall due in one second. `periods` are the seconds
+ * between bursts. A burst must end before the next is due, or some schedulers skip it and it is never whole.
+ */
 export const burst =
   (workload, count, options = {}) =>
   async (receiver) => {
@@ -136,6 +133,7 @@ export const burst =
       receiver,
       workload,
       count,
+      periods: { cronce: 5, bullmq: 10 },
       ...options,
       origins: await receiver.ask('origins'),
       repeats: count > 10_000 ? Math.min(REPEATS, 3) : REPEATS,
