@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { Agent, type buildConnector, Dispatcher, EnvHttpProxyAgent, Pool } from 'undici';
+import { withoutBrackets } from '../../model/host.ts';
 import { misconfigured } from '../action-error.ts';
 import type { ActionSettings } from '../kind.ts';
 import { KEEP_ALIVE } from '../shared-connections.ts';
@@ -59,7 +60,7 @@ function connectorIn(options: object): buildConnector.connector {
     connect(isAddress(target.servername) ? { ...target, servername: undefined } : target, callback);
 }
 
-const isAddress = (name?: string): boolean => isIP(name?.replaceAll(/[[\]]/g, '') ?? '') !== 0;
+const isAddress = (name?: string): boolean => isIP(withoutBrackets(name ?? '')) !== 0;
 
 /** Applies the addresses and ranges in NO_PROXY. undici applies the host names in it. */
 class ProxyRouter extends Dispatcher {

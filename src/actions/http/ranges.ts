@@ -1,4 +1,5 @@
 import { BlockList, isIP } from 'node:net';
+import { withoutBrackets } from '../../model/host.ts';
 
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
 
@@ -20,7 +21,7 @@ export class AddressRanges {
 
   /** Takes a host as it is written in a URL. A host name never matches. */
   has(host: string): boolean {
-    const address = host.replace(/^\[|\]$|%.*/g, '');
+    const address = withoutBrackets(host).replace(/%.*/, '');
     return isIP(address) !== 0 && this.#list.check(address, familyOf(address));
   }
 }

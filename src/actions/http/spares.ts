@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import type { buildConnector } from 'undici';
 import { HOUR } from '../../model/duration.ts';
+import { withoutBrackets } from '../../model/host.ts';
 import { HEAD_START, type Plan, Stock } from './stock.ts';
 
 /** The most spares for one instant. If replies take 50 ms, this many carry all that an instance can send. */
@@ -89,7 +90,7 @@ export class Spares {
   #stock(wish: Wish, plan: Plan): void {
     const { origin, key } = wish;
     const { protocol, host, hostname, port } = new URL(origin);
-    const options = { protocol, host, hostname: hostname.replace(/^\[|\]$/g, ''), port };
+    const options = { protocol, host, hostname: withoutBrackets(hostname), port };
     const stocks = this.#stocks.getOrInsert(origin, new Set());
     const stock = new Stock(
       (callback) => this.#connect(options, callback),

@@ -1,3 +1,4 @@
+import { withoutBrackets } from '../../model/host.ts';
 import { Refusal } from '../../model/refusal.ts';
 
 export interface Node {
@@ -58,5 +59,5 @@ export function parseRedisUrl(url: string): RedisAddress {
 
 function parseNode(text: string, defaultPort: number): Node {
   const { hostname, port } = new URL(`redis://${text}`);
-  return { host: hostname.replace(/^\[|\]$/g, ''), port: port ? Number(port) : defaultPort };
+  return { host: withoutBrackets(hostname), port: port ? Number(port) : defaultPort };
 }
